@@ -1,0 +1,7 @@
+"""The array type used across the package."""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+Array = NDArray[Any]

@@ -1,0 +1,1 @@
+"""Lateral cephalograms: tracings, measurements, norms and superimposition."""

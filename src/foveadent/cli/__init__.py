@@ -1,0 +1,59 @@
+"""The command line. Commands import the heavy libraries only when they run."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from foveadent import __version__
+from foveadent.errors import InputError
+from foveadent.provenance import NOTICE
+
+
+class _Commands(click.Group):
+    """Each command is the `command` of one module in this package."""
+
+    def __init__(self, name: str, *, modules: dict[str, str], **options: Any) -> None:
+        super().__init__(name, context_settings={"help_option_names": ["-h", "--help"]}, **options)
+        self.modules = modules
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*self.modules, *self.commands]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in self.modules:
+            return import_module(f"{__name__}.{self.modules[cmd_name]}").command
+        return super().get_command(ctx, cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise click.ClickException(str(error)) from error
+
+
+_TRAIN = _Commands(
+    "train",
+    help="Train a model on your own labelled images.",
+    modules={
+        "landmarks": "train_landmarks",
+    },
+)
+_EVALUATE = _Commands(
+    "evaluate",
+    help="Measure a model against labelled images.",
+    modules={
+        "landmarks": "evaluate_landmarks",
+    },
+)
+main = _Commands(
+    "foveadent",
+    help="Trace cephalograms and match panoramic radiographs, offline.",
+    epilog=NOTICE,
+    commands=[_TRAIN, _EVALUATE],
+    modules={
+        "demo": "demo",
+        "landmark": "landmark",
+    },
+)
+click.version_option(__version__, prog_name="foveadent")(main)

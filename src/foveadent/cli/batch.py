@@ -1,0 +1,55 @@
+"""Runs one job on many inputs, so that a bad input does not stop the others."""
+
+import json
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from foveadent.errors import InputError
+
+
+def run_batch(
+    paths: Sequence[Path],
+    job: Callable[[Path], dict[str, Any]],
+    describe: Callable[[dict[str, Any]], str],
+    *,
+    as_json: bool,
+) -> list[dict[str, Any]]:
+    """Prints each result, as JSON or through `describe`, and returns results and refusals."""
+    from tqdm import tqdm
+
+    results = []
+    for path in tqdm(paths, unit="image", disable=True if len(paths) < 2 else None, leave=False):
+        result = _attempt(job, path)
+        results.append(result)
+        with tqdm.external_write_mode(sys.stdout):
+            if as_json:
+                click.echo(json.dumps(result, allow_nan=False))
+            elif "error" in result:
+                click.echo(_printable(f"{path}: refused. {result['error']}"), err=True)
+            else:
+                click.echo(_printable(describe(result)))
+    return results
+
+
+def exit_if_refused(results: Sequence[dict[str, Any]]) -> None:
+    if any("error" in result for result in results):
+        raise SystemExit(1)
+
+
+def _attempt(job: Callable[[Path], dict[str, Any]], path: Path) -> dict[str, Any]:
+    try:
+        return job(path)
+    except InputError as error:
+        return {"source": str(path), "error": str(error)}
+    except OSError as error:
+        cause = f"{error.strerror or error}: {error.filename or path}"
+        return {"source": str(path), "error": f"{cause}. Check the permissions and free space."}
+
+
+def _printable(text: str) -> str:
+    """File names may hold terminal escapes, or bytes of another encoding."""
+    return "".join(c if c.isprintable() or c == "\n" else "\N{REPLACEMENT CHARACTER}" for c in text)

@@ -1,0 +1,1 @@
+"""Results out: markups, tables, pictures and reports."""

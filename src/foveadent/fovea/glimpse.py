@@ -1,0 +1,40 @@
+"""Glimpses: stacks of equally sized patches, each wider and coarser than the last."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from foveadent.arrays import Array
+from foveadent.fovea.pyramid import Pyramid
+
+PATCH_SIZE = 64
+_CONTRAST_FLOOR = 0.02  # Keeps the noise of an empty patch from being amplified.
+
+
+def rotation(degrees: float) -> Array:
+    """Turns x towards y, which is clockwise on screen."""
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    return np.array([[cos, -sin], [sin, cos]])
+
+
+def take_glimpse(
+    pyramid: Pyramid, centre: Array, axes: Array, steps: Sequence[float], *, oversample: int = 2
+) -> Array:
+    """Patches (levels, 64, 64) about `centre`, NaN outside the frame.
+
+    `axes` takes the glimpse's units to the plane, and so carries its rotation and scale.
+    `steps` is each level's pixel size in those units.
+    """
+    return np.stack(
+        [pyramid.sample(centre, axes * step, PATCH_SIZE, oversample=oversample) for step in steps]
+    )
+
+
+def standardised(patches: Array) -> Array:
+    """Each patch with zero mean and about unit deviation, and zero outside the frame."""
+    seen = ~np.isnan(patches)
+    count = np.maximum(seen.sum(axis=(-2, -1), keepdims=True), 1).astype(np.float32)
+    mean = np.where(seen, patches, 0).sum(axis=(-2, -1), keepdims=True) / count
+    centred = np.where(seen, patches - mean, 0)
+    deviation = np.sqrt(np.square(centred).sum(axis=(-2, -1), keepdims=True) / count)
+    return np.asarray(centred / (deviation + _CONTRAST_FLOOR), dtype=np.float32)

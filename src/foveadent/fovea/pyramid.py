@@ -1,0 +1,82 @@
+"""A Gaussian pyramid that is addressed in physical units."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from foveadent.arrays import Array
+
+_WHITE = 65535  # Levels are 16 bit: a training set then takes half the memory of floats.
+_SMALLEST_SIDE = 32
+
+
+@dataclass(frozen=True)
+class _Level:
+    pixels: Array
+    step: Array
+    origin: Array
+
+
+class Pyramid:
+    """An image at halving resolutions, stretched to 0..1.
+
+    Positions are in the *plane*: the pixel index (x, y) times `spacing`, so millimetres where
+    the spacing is. No level is finer than `finest` plane units a pixel.
+    """
+
+    def __init__(self, pixels: Array, spacing: tuple[float, float], *, finest: float = 0.0) -> None:
+        self.spacing = np.array(spacing, dtype=float)
+        self.extent = np.array(pixels.shape[::-1]) * self.spacing
+        self.low = -self.spacing / 2
+        self.high = self.low + self.extent
+        size = np.maximum(np.round(self.extent / max(finest, min(spacing))), 1).astype(int)
+        base = cv2.resize(pixels, (int(size[0]), int(size[1])), interpolation=cv2.INTER_AREA)
+        step = self.extent / size
+        self._levels = [_Level(_stretched(base), step, self.low + step / 2)]
+        while min((last := self._levels[-1]).pixels.shape) > _SMALLEST_SIDE:
+            self._levels.append(_Level(cv2.pyrDown(last.pixels), last.step * 2, last.origin))
+
+    def contains(self, points: Array) -> Array:
+        """Which of `points` (..., 2) lie in the frame."""
+        return np.asarray(((points >= self.low) & (points <= self.high)).all(axis=-1))
+
+    def sample(self, centre: Array, axes: Array, size: int, *, oversample: int = 2) -> Array:
+        """A square patch about `centre`, NaN outside the frame.
+
+        The columns of `axes` are the plane vectors of one patch pixel right and one down.
+        Oversampling keeps patches alike whether or not their step is that of a level.
+        """
+        level = self._level_for(float(np.sqrt(abs(np.linalg.det(axes)))))
+        dense = size * oversample
+        linear = axes / oversample
+        corner = centre - linear @ np.full(2, (dense - 1) / 2)
+        matrix = np.column_stack([linear, corner - level.origin]) / level.step[:, None]
+        patch = cv2.warpAffine(
+            level.pixels,
+            matrix,
+            (dense, dense),
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+        result = cv2.resize(patch, (size, size), interpolation=cv2.INTER_AREA) / np.float32(_WHITE)
+        result[~inside(centre, axes, size, self.low, self.high)] = np.nan
+        return np.asarray(result, dtype=np.float32)
+
+    def _level_for(self, step: float) -> _Level:
+        fine_enough = [level for level in self._levels if level.step.max() <= step * 1.1]
+        return fine_enough[-1] if fine_enough else self._levels[0]
+
+
+def inside(centre: Array, axes: Array, size: int, low: Array, high: Array) -> Array:
+    """Which pixels of a patch lie in the plane's rectangle from `low` to `high`."""
+    offsets = np.arange(size) - (size - 1) / 2
+    x, y = (centre[i] + axes[i, 0] * offsets + axes[i, 1] * offsets[:, None] for i in (0, 1))
+    return np.asarray((x >= low[0]) & (x <= high[0]) & (y >= low[1]) & (y <= high[1]))
+
+
+def _stretched(pixels: Array) -> Array:
+    stride = max(1, max(pixels.shape) // 256)
+    dark, bright = np.percentile(pixels[::stride, ::stride], [0.1, 99.9])
+    unit = (pixels.astype(np.float32) - np.float32(dark)) / np.float32(max(bright - dark, 1e-12))
+    return np.asarray((np.clip(unit, 0, 1) * _WHITE).astype(np.uint16))

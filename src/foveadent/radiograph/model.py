@@ -1,0 +1,66 @@
+"""A radiograph in memory."""
+
+from dataclasses import dataclass, field
+from datetime import date
+
+import numpy as np
+
+from foveadent.arrays import Array
+
+
+@dataclass(frozen=True)
+class Scale:
+    """True millimetres a pixel, (x, y), and where they came from."""
+
+    spacing_mm: tuple[float, float]
+    source: str
+
+
+@dataclass(frozen=True)
+class ViewerGeometry:
+    """Where ITK and Slicer put the file's pixels in LPS. Never use it to measure."""
+
+    spacing: tuple[float, float, float] = (1.0, 1.0, 1.0)
+    origin: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    direction: tuple[float, ...] = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0)
+
+    def to_lps(self, pixels: Array) -> Array:
+        """Takes (..., 2) pixel positions to (..., 3)."""
+        return np.asarray(np.asarray(pixels) @ self._axes().T + self.origin)
+
+    def to_pixels(self, lps: Array) -> Array:
+        """Takes (..., 3) positions to the nearest (..., 2) in the image's plane."""
+        return np.asarray((np.asarray(lps) - self.origin) @ np.linalg.pinv(self._axes()).T)
+
+    def _axes(self) -> Array:
+        return np.asarray((np.reshape(self.direction, (3, 3)) * self.spacing)[:, :2])
+
+
+@dataclass(frozen=True)
+class Patient:
+    """Empty where the file does not say. `sex` is DICOM's M, F or O."""
+
+    id: str = ""
+    issuer: str = ""
+    name: str = ""
+    birth_date: date | None = None
+    sex: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Radiograph:
+    """`pixels` is float32 (rows, columns) in 0..1, laid out as stored, with the file's polarity
+    applied, so that bone is bright unless the file is an unmarked negative.
+    """
+
+    pixels: Array = field(repr=False)
+    source: str = field(default="", repr=False)
+    scale: Scale | None = None
+    geometry: ViewerGeometry = ViewerGeometry()
+    patient: Patient = field(default=Patient(), repr=False)
+    acquired: date | None = field(default=None, repr=False)
+    patient_orientation: tuple[str, str] | None = None  # DICOM's: along a row, down a column
+    exif_orientation: int = 1
+    colourfulness: float = 0.0  # Near 0 for grey or evenly tinted images, large for photographs
+    sha256: str = ""
+    warnings: tuple[str, ...] = ()

@@ -1,0 +1,36 @@
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from foveadent.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public radiographs."""
+    default = Path(__file__).parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("FOVEADENT_DATA", default))
+    if not (folder / "isbi2015").is_dir():
+        pytest.skip("needs the public radiographs: set FOVEADENT_DATA to their folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Runs the command line in this process. A crash is raised, not turned into a status."""
+    return lambda *args: CliRunner().invoke(main, list(map(str, args)), catch_exceptions=False)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"Nothing may skip in CI: {report.longrepr}"
+    return report
