@@ -1,0 +1,1 @@
+"""Tooth numbering and jaw landmarks on panoramic radiographs."""
