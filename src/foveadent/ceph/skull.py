@@ -1,0 +1,100 @@
+"""Which way a head lies and how large it is, told from its landmarks alone."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from foveadent.arrays import Array
+from foveadent.ceph.scheme import standard_names
+from foveadent.ceph.tracing import Tracing
+from foveadent.fovea.similarity import Similarity, fit_similarity
+
+# Millimetres from sella: the mean of both doctors on the 150 training images of ISBI 2015.
+AVERAGE_HEAD = {
+    "S": 0j,
+    "N": 58.3 - 6.9j,
+    "Or": 47.2 + 18.1j,
+    "Po": -20.6 + 17.3j,
+    "A": 57.7 + 47.4j,
+    "B": 55.0 + 81.3j,
+    "Pog": 54.5 + 94.2j,
+    "Me": 48.5 + 100.2j,
+    "Gn": 52.7 + 98.3j,
+    "Go": -7.3 + 69.7j,
+    "L1": 61.4 + 65.1j,
+    "U1": 63.0 + 66.3j,
+    "UL": 74.9 + 57.1j,
+    "LL": 72.6 + 77.2j,
+    "Sn": 69.0 + 45.1j,
+    "sPog": 63.9 + 97.3j,
+    "PNS": 16.7 + 39.0j,
+    "ANS": 59.4 + 40.7j,
+    "Ar": -13.6 + 28.9j,
+}
+# Points that stray less than this from one line could belong to a face pointing either way.
+_LEAST_BREADTH_MM = 5.0
+
+
+@dataclass(frozen=True)
+class Pose:
+    """What sets a head upright and facing right: a mirroring of x, then clockwise quarter turns."""
+
+    mirrored: bool = False
+    quarter_turns: int = 0
+
+    def apply(self, point: complex) -> complex:
+        return (-point.conjugate() if self.mirrored else point) * 1j**self.quarter_turns
+
+    def apply_to_image(self, pixels: Array) -> Array:
+        return np.rot90(pixels[:, ::-1] if self.mirrored else pixels, -self.quarter_turns)
+
+
+def true_points(tracing: Tracing) -> dict[str, complex]:
+    """By standard name, as x + iy in millimetres, or in pixels where there is no scale."""
+    across, down = tracing.scale.spacing_mm if tracing.scale else (1.0, 1.0)
+    names = standard_names(tracing.landmarks)
+    return {
+        names[name]: complex(point.x * across, point.y * down)
+        for name, point in tracing.landmarks.items()
+    }
+
+
+def find_pose(points: Mapping[str, complex]) -> Pose | None:
+    """None where the known points are too few, or too near to one line, to tell."""
+    found, average = _pair_with_average(points)
+    if len(found) < 3 or _breadth(average) < _LEAST_BREADTH_MM:
+        return None
+    mirrored, fit = _best_fit(found, average)
+    degrees = np.degrees(np.arctan2(-fit.axes[0, 1], fit.axes[1, 1]))
+    return Pose(mirrored, round(degrees / 90) % 4)
+
+
+def relative_size(points: Mapping[str, complex]) -> float | None:
+    """1 for a head as large as the average, or None where the known points do not span it."""
+    found, average = _pair_with_average(points)
+    if len(found) < 2 or _spread(average) < 20:
+        return None
+    return _spread(found) / _spread(average)
+
+
+def _pair_with_average(points: Mapping[str, complex]) -> tuple[Array, Array]:
+    known = [name for name in AVERAGE_HEAD if name in points and np.isfinite(points[name])]
+    found, average = (
+        np.array([(head[name].real, head[name].imag) for name in known]).reshape(-1, 2)
+        for head in (points, AVERAGE_HEAD)
+    )
+    return found, average
+
+
+def _best_fit(found: Array, average: Array) -> tuple[bool, Similarity]:
+    fits = [(flip, fit_similarity(found, average, mirrored=flip)) for flip in (False, True)]
+    return min(fits, key=lambda fit: float(np.linalg.norm(fit[1].apply(found) - average)))
+
+
+def _breadth(points: Array) -> float:
+    return float(np.linalg.svd(points - points.mean(axis=0))[1][1] / np.sqrt(len(points)))
+
+
+def _spread(points: Array) -> float:
+    return float(np.sqrt(points.var(axis=0).sum()))
