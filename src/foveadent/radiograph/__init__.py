@@ -1,5 +1,15 @@
 """Files in, `Radiograph` out. Nothing else in the package opens an image."""
 
+from foveadent.radiograph.discover import find_images
 from foveadent.radiograph.model import Patient, Radiograph, Scale, ViewerGeometry
+from foveadent.radiograph.reader import read_label_map, read_radiograph
 
-__all__ = ["Patient", "Radiograph", "Scale", "ViewerGeometry"]
+__all__ = [
+    "Patient",
+    "Radiograph",
+    "Scale",
+    "ViewerGeometry",
+    "find_images",
+    "read_label_map",
+    "read_radiograph",
+]

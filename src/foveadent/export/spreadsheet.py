@@ -1,0 +1,29 @@
+"""CSV that a spreadsheet opens correctly and safely."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Sequence
+from numbers import Real
+
+_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+# Where the list separator is a semicolon or tab, a spreadsheet starts a new cell there.
+_INNER_FORMULA = re.compile(r'([;\t\r\n])(?=[ "]*[=+\-@])')
+
+
+def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    """UTF-8 with a byte-order mark, for Excel. None and NaN become empty cells, and text that
+    would run as a formula gets a leading apostrophe.
+    """
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_cell, row) for row in (header, *rows))
+    return text.getvalue().encode("utf-8-sig", errors="backslashreplace")
+
+
+def _cell(value: object) -> str:
+    if value is None or (isinstance(value, Real) and not math.isfinite(value)):
+        return ""
+    text = _INNER_FORMULA.sub(r"\1'", str(value))
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text

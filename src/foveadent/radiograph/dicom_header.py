@@ -1,0 +1,132 @@
+"""Scale, geometry and patient from DICOM attributes, however badly they are filled in."""
+
+import math
+from datetime import date
+from typing import Any
+
+import numpy as np
+from pydicom import Dataset, uid
+from pydicom.errors import BytesLengthException
+from pydicom.multival import MultiValue
+
+from foveadent.radiograph.model import Patient, Scale, ViewerGeometry
+from foveadent.radiograph.scale import Spacing, believable
+
+_MAX_MAGNIFICATION = 1.6
+_IMAGER_SPACING_CLASSES = {
+    uid.ComputedRadiographyImageStorage,
+    uid.DigitalXRayImageStorageForPresentation,
+    uid.DigitalXRayImageStorageForProcessing,
+    uid.DigitalIntraOralXRayImageStorageForPresentation,
+    uid.DigitalIntraOralXRayImageStorageForProcessing,
+    uid.XRayAngiographicImageStorage,
+    uid.XRayRadiofluoroscopicImageStorage,
+}
+
+
+def values(dataset: Dataset, keyword: str) -> list[Any]:
+    """Empty if the attribute is absent, empty or unreadable."""
+    try:
+        value = dataset.get(keyword)
+    except (ValueError, TypeError, NotImplementedError, BytesLengthException):
+        return []
+    if value is None or value == "":
+        return []
+    return list(value) if isinstance(value, MultiValue | list) else [value]
+
+
+def numbers(dataset: Dataset, keyword: str) -> list[float]:
+    try:  # Some writers use their locale's decimal comma.
+        return [float(str(value).replace(",", ".")) for value in values(dataset, keyword)]
+    except ValueError:
+        return []
+
+
+def number(dataset: Dataset, keyword: str) -> float | None:
+    return next(filter(math.isfinite, numbers(dataset, keyword)[:1]), None)
+
+
+def text(dataset: Dataset, keyword: str) -> str:
+    return "\\".join(map(str, values(dataset, keyword))).strip(" \0")
+
+
+def scale_of(dataset: Dataset, warnings: list[str]) -> Scale | None:
+    pixel, imager, scanned = (
+        believable(_spacing(dataset, keyword), keyword, warnings)
+        for keyword in ("PixelSpacing", "ImagerPixelSpacing", "NominalScannedPixelSpacing")
+    )
+    declared = text(dataset, "PixelSpacingCalibrationType").upper() in ("GEOMETRY", "FIDUCIAL")
+    if pixel and (declared or (imager and not np.allclose(pixel, imager, rtol=1e-3, atol=0))):
+        return Scale(pixel, "calibrated")
+    if imager and (factor := _magnification(dataset, warnings)) > 1:
+        return Scale((imager[0] / factor, imager[1] / factor), "magnification-corrected")
+    if imager:
+        return Scale(imager, "detector")
+    spacing = pixel or scanned
+    return Scale(spacing, "header") if spacing else None
+
+
+def geometry_of(dataset: Dataset) -> ViewerGeometry:
+    from_imager = text(dataset, "SOPClassUID") in _IMAGER_SPACING_CLASSES
+    x, y = _spacing(dataset, "ImagerPixelSpacing" if from_imager else "PixelSpacing") or (1, 1)
+    x, y = (abs(side) if 0 < abs(side) < math.inf else 1.0 for side in (x, y))
+    origin = _vector(dataset, "ImagePositionPatient", 3) or [0.0, 0.0, 0.0]
+    cosines = _vector(dataset, "ImageOrientationPatient", 6) or [1.0, 0.0, 0.0, 0.0, 1.0, 0.0]
+    across, down = np.reshape(cosines, (2, 3))
+    axes = np.stack([across, down, np.cross(across, down)], axis=1)
+    axes = axes / np.linalg.norm(axes, axis=0) if axes[:, 2].any() else np.eye(3)
+    return ViewerGeometry(
+        (x, y, 1.0), (origin[0], origin[1], origin[2]), tuple(axes.ravel().tolist())
+    )
+
+
+def patient_of(dataset: Dataset) -> Patient:
+    sex = text(dataset, "PatientSex").upper()
+    return Patient(
+        id=text(dataset, "PatientID"),
+        issuer=text(dataset, "IssuerOfPatientID"),
+        name=text(dataset, "PatientName"),
+        birth_date=_date(dataset, "PatientBirthDate"),
+        sex=sex if sex in ("M", "F", "O") else "",
+    )
+
+
+def acquired_on(dataset: Dataset) -> date | None:
+    """Content and series dates come last, since an export may rewrite them."""
+    keywords = ("AcquisitionDate", "AcquisitionDateTime", "StudyDate", "SeriesDate", "ContentDate")
+    return next(filter(None, (_date(dataset, keyword) for keyword in keywords)), None)
+
+
+def orientation_of(dataset: Dataset) -> tuple[str, str] | None:
+    sides = text(dataset, "PatientOrientation").upper().split("\\")
+    return (sides[0], sides[1]) if len(sides) == 2 and all(sides) else None
+
+
+def _spacing(dataset: Dataset, keyword: str) -> Spacing | None:
+    """DICOM gives the distance between rows, y, first."""
+    sides = numbers(dataset, keyword)[:2]
+    return (sides[-1], sides[0]) if sides else None
+
+
+def _magnification(dataset: Dataset, warnings: list[str]) -> float:
+    detector = number(dataset, "DistanceSourceToDetector")
+    patient = number(dataset, "DistanceSourceToPatient")
+    stated = number(dataset, "EstimatedRadiographicMagnificationFactor")
+    for factor in (stated, detector / patient if detector and patient else None):
+        if factor and 1 <= factor <= _MAX_MAGNIFICATION:
+            return factor
+        if factor is not None:
+            warnings.append(f"A magnification factor of {factor:g} is implausible and was ignored.")
+    return 1.0
+
+
+def _vector(dataset: Dataset, keyword: str, length: int) -> list[float]:
+    found = numbers(dataset, keyword)
+    return found if len(found) == length and all(map(math.isfinite, found)) else []
+
+
+def _date(dataset: Dataset, keyword: str) -> date | None:
+    try:
+        return date.fromisoformat(text(dataset, keyword).replace(".", "").replace("-", "")[:8])
+    except ValueError:
+        return None

@@ -1,0 +1,63 @@
+"""NIfTI-1 and NIfTI-2, plain or gzipped."""
+
+import gzip
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import nibabel
+import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
+
+from foveadent.arrays import Array
+from foveadent.radiograph.formats import is_gzip
+from foveadent.radiograph.model import Radiograph
+from foveadent.radiograph.slab import Slab, plane_axes
+
+_UNIT_MM = {1: 1000.0, 3: 0.001}
+
+
+def read(path: Path, kind: str) -> Radiograph:
+    return _load(path).to_radiograph()
+
+
+def read_stored(path: Path, kind: str) -> Array:
+    return _load(path).stored
+
+
+def _load(path: Path) -> Slab:
+    with _open(path) as image:
+        # The fifth dimension of a vector image holds its channels.
+        channels = image.shape[4] if len(image.shape) == 5 and image.shape[4] <= 4 else 1
+        size = image.shape[:4] if channels > 1 else image.shape
+        x, y = plane_axes(size)
+        stored = np.asarray(image.dataobj)
+    if stored.dtype.names:
+        stored = structured_to_unstructured(stored)
+    stored = stored.reshape(size[x], size[y], -1).swapaxes(0, 1)
+    affine = _lps_affine(image.header)
+    return Slab(stored[..., 0] if stored.shape[2] == 1 else stored, affine[:, [x, y]], affine[:, 3])
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[Any]:
+    """nibabel's own loader goes by the extension."""
+    with path.open("rb") as raw:
+        file: Any = gzip.GzipFile(fileobj=raw) if is_gzip(raw.peek(2)) else raw
+        version = nibabel.Nifti2Image if file.read(8)[4:] == b"n+2\0" else nibabel.Nifti1Image
+        file.seek(0)
+        yield version.from_file_map(version.make_file_map({"image": file}), mmap=False)
+        file.read(1)  # Reaching the end checks gzip's checksum.
+
+
+def _lps_affine(header: Any) -> Array:
+    """(3, 4), in millimetres. Without a form, ITK lays the axes along LPS."""
+    unit_mm = _UNIT_MM.get(int(header["xyzt_units"]) % 8, 1.0)
+    spacing = [side if 0 < side < math.inf else 1.0 for side in np.abs(header["pixdim"][1:4])]
+    if not (header["sform_code"] or header["qform_code"]):
+        return np.asarray(np.diag([*spacing, 1.0])[:3] * unit_mm)
+    affine = header.get_best_affine()[:3] * [[-1], [-1], [1]]
+    affine[:, :3] *= spacing / np.linalg.norm(affine[:, :3], axis=0)
+    return np.asarray(affine * unit_mm)

@@ -1,0 +1,157 @@
+"""PNG, JPEG, BMP and TIFF. Their print density is a viewer's geometry, never a scale."""
+
+import math
+from contextlib import closing
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from PIL import BmpImagePlugin, ExifTags, Image, JpegImagePlugin, PngImagePlugin, TiffImagePlugin
+
+from foveadent.arrays import Array
+from foveadent.radiograph.colour import colourfulness, to_grey
+from foveadent.radiograph.guards import check_size, damaged
+from foveadent.radiograph.model import Radiograph, ViewerGeometry
+from foveadent.radiograph.tone import to_display
+
+Tag = ExifTags.Base
+
+# `Image.open` would apply Pillow's own, global size limit.
+_OPENERS: dict[str, Any] = {
+    "PNG": PngImagePlugin.PngImageFile,
+    "JPEG": JpegImagePlugin.JpegImageFile,
+    "BMP": BmpImagePlugin.BmpImageFile,
+    "TIFF": TiffImagePlugin.TiffImageFile,
+}
+_STRIP_PIXELS = 1 << 18
+
+
+def read(path: Path, kind: str) -> Radiograph:
+    with path.open("rb") as file, closing(_open(file, kind)) as image:
+        geometry = _geometry(image)
+        orientation = _orientation(image)
+        inverted = _left_inverted(image)
+        grey, colour = _grey(image, path)
+    pixels = to_display(grey)
+    if inverted:
+        np.subtract(1, pixels, out=pixels)
+    return Radiograph(pixels, geometry=geometry, exif_orientation=orientation, colourfulness=colour)
+
+
+def read_stored(path: Path, kind: str) -> Array:
+    with path.open("rb") as file, closing(_open(file, kind)) as image:
+        _load_as_stored(image)
+        stored = np.asarray(image)
+    return (stored != 0).astype(np.uint8) if stored.dtype == bool else stored
+
+
+def _open(file: BinaryIO, kind: str) -> Any:
+    image = _OPENERS[kind](file)
+    check_size(*image.size, _pages(image) if kind == "TIFF" else getattr(image, "n_frames", 1))
+    if kind == "TIFF":
+        tags = image.tag_v2
+        starts = tags.get(Tag.StripOffsets) or tags.get(Tag.TileOffsets, ())
+        lengths = tags.get(Tag.StripByteCounts) or tags.get(Tag.TileByteCounts, ())
+        if max(map(sum, zip(starts, lengths, strict=False)), default=0) > file.seek(0, 2):
+            raise damaged("its pixels end early")
+    return image
+
+
+def _pages(tiff: Any) -> int:
+    """Scanners add a thumbnail as a second page."""
+    if tiff.n_frames != 2:
+        return int(tiff.n_frames)
+    pixels = math.prod(tiff.size)
+    tiff.seek(1)
+    is_thumbnail = math.prod(tiff.size) <= pixels / 4
+    tiff.seek(0)
+    return 1 if is_thumbnail else 2
+
+
+def _grey(image: Any, path: Path) -> tuple[Array, float]:
+    if _is_deep_colour(image):
+        deep = _read_deep_colour(path)
+        return to_grey(deep), colourfulness(deep)
+    _load_as_stored(image)
+    if image.mode in ("L", "I", "F") or image.mode.startswith("I;"):
+        return _in_strips(image, lambda strip: strip), 0.0
+    small = image.resize((256, 256), Image.Resampling.NEAREST).convert("RGBA")
+    colour = colourfulness(np.asarray(small))
+    # Some writers leave the whole alpha channel at zero.
+    if image.has_transparency_data and small.getchannel("A").getbbox():
+        return _in_strips(image, _on_black), colour
+    return _in_strips(image, lambda strip: strip.convert("L")), colour
+
+
+def _in_strips(image: Image.Image, convert: Any) -> Array:
+    """Converting the whole image would hold three copies of it."""
+    width, height = image.size
+    step = max(1, _STRIP_PIXELS // width)
+    grey = None
+    for top in range(0, height, step):
+        strip = np.asarray(convert(image.crop((0, top, width, min(top + step, height)))))
+        if grey is None:
+            grey = np.empty((height, width), strip.dtype)
+        grey[top : top + step] = strip
+    return np.asarray(grey)
+
+
+def _on_black(strip: Image.Image) -> Image.Image:
+    return strip.convert("RGBA").convert("LA").convert("La").getchannel(0)
+
+
+def _load_as_stored(image: Any) -> None:
+    """Pillow turns a TIFF by its orientation tag as it loads, unless the tag is gone."""
+    if image.format == "TIFF":
+        image.getexif().pop(Tag.Orientation, None)
+    image.load()
+
+
+def _is_deep_colour(image: Any) -> bool:
+    return len(image.getbands()) > 1 and ";16" in str(image.tile[0].args) and image.format != "BMP"
+
+
+def _read_deep_colour(path: Path) -> Array:
+    """Pillow keeps only the high byte of 16-bit colour, which ruins 12-bit data."""
+    import cv2
+
+    image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
+    if image is None:
+        raise damaged("its pixels cannot be decoded")
+    return cv2.cvtColor(image, cv2.COLOR_BGRA2RGBA if image.shape[2] == 4 else cv2.COLOR_BGR2RGB)
+
+
+def _left_inverted(image: Any) -> bool:
+    """Pillow applies a TIFF's "white is zero" up to 8 bits only."""
+    white_is_zero = image.format == "TIFF" and image.tag_v2.get(Tag.PhotometricInterpretation) == 0
+    return bool(white_is_zero and image.mode not in ("1", "L"))
+
+
+def _orientation(image: Any) -> int:
+    if image.format == "PNG" and "exif" not in image.info:
+        return 1  # Looking further would decode the pixels.
+    try:
+        orientation = image.getexif().get(Tag.Orientation)
+    except (SyntaxError, ValueError, OSError):
+        return 1
+    return int(orientation) if orientation in range(1, 9) else 1
+
+
+def _geometry(image: Any) -> ViewerGeometry:
+    x, y = _dots_per_mm(image)
+    if not all(0 < density < math.inf for density in (x, y)):
+        return ViewerGeometry()
+    return ViewerGeometry((1 / x, 1 / y, 1.0))
+
+
+def _dots_per_mm(image: Any) -> tuple[float, float]:
+    """As far as ITK reads it: it ignores the density in EXIF and in a PNG's pHYs."""
+    if image.format == "JPEG":
+        unit_mm = {1: 25.4, 2: 10}.get(image.info.get("jfif_unit"))
+        x, y = image.info.get("jfif_density", (0, 0))
+    elif image.format == "TIFF":
+        unit_mm = {2: 25.4, 3: 10}.get(image.tag_v2.get(Tag.ResolutionUnit, 0))
+        x, y = (image.tag_v2.get(tag, 0) for tag in (Tag.XResolution, Tag.YResolution))
+    else:
+        return 1, 1
+    return (float(x) / unit_mm, float(y) / unit_mm) if unit_mm else (1, 1)

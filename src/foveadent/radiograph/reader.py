@@ -1,0 +1,89 @@
+"""The one way in for an image file."""
+
+import dataclasses
+import hashlib
+from importlib import import_module
+from pathlib import Path
+from typing import Protocol, cast
+
+import numpy as np
+
+from foveadent.arrays import Array
+from foveadent.errors import InputError
+from foveadent.radiograph.formats import FORMATS, format_of
+from foveadent.radiograph.guards import decoding
+from foveadent.radiograph.model import Radiograph
+from foveadent.radiograph.scale import user_scale
+
+# Imported when first needed: a folder of JPEGs should not wait for ITK.
+_DECODERS = {
+    **dict.fromkeys(("PNG", "JPEG", "BMP", "TIFF"), "picture"),
+    **dict.fromkeys(("NRRD", "MetaImage"), "itk"),
+    "DICOM": "dicom",
+    "NIfTI": "nifti",
+}
+
+
+class _Decoder(Protocol):
+    def read(self, path: Path, kind: str) -> Radiograph: ...
+
+    def read_stored(self, path: Path, kind: str) -> Array: ...
+
+
+def read_radiograph(
+    path: Path | str, *, spacing_mm: float | tuple[float, float] | None = None
+) -> Radiograph:
+    """Reads any supported format, told by content, or raises `InputError` with the cause.
+
+    `spacing_mm`, one number or (x, y), replaces the file's own scale.
+    """
+    given = None if spacing_mm is None else user_scale(spacing_mm)
+    file = Path(path)
+    kind = _identify(file)
+    decoder = _decoder(kind)
+    with decoding(kind):
+        radiograph = decoder.read(file, kind)
+    with file.open("rb") as content:
+        sha256 = hashlib.file_digest(content, "sha256").hexdigest()
+    scale = given or radiograph.scale
+    return dataclasses.replace(radiograph, source=str(path), sha256=sha256, scale=scale)
+
+
+def read_label_map(path: Path | str) -> Array:
+    """The stored whole numbers, (rows, columns). A palette's indices are left as they are."""
+    kind = _identify(Path(path))
+    decoder = _decoder(kind)
+    with decoding(kind):
+        labels = decoder.read_stored(Path(path), kind)
+    if labels.ndim == 3:
+        if labels.shape[2] >= 3 and np.ptp(labels[..., :3], axis=2).any():
+            raise InputError("The label map is in colour. Save it with one number a pixel.")
+        labels = labels[..., 0]
+    if labels.dtype.kind == "f":
+        if not np.all((np.abs(labels) < 2**31) & (labels == np.rint(labels))):
+            raise InputError("The label map holds fractions. Save it with whole numbers.")
+        return labels.astype(np.int32, order="C")
+    return labels.astype(labels.dtype.newbyteorder("="), order="C")
+
+
+def _decoder(kind: str) -> _Decoder:
+    return cast(_Decoder, import_module(f"{__package__}.{_DECODERS[kind]}"))
+
+
+def _identify(path: Path) -> str:
+    try:
+        if path.is_dir():
+            next(path.iterdir(), None)  # An unreadable folder is not an empty one.
+            raise InputError(f"The folder holds no image. Give {FORMATS} files.")
+        if not path.stat().st_size or not path.is_file():
+            raise InputError("The file is empty. Export or copy it again.")
+        kind = format_of(path)
+    except FileNotFoundError:
+        raise InputError("The file does not exist. Check its name.") from None
+    except OSError as error:
+        raise InputError(
+            f"It cannot be opened ({error.strerror}). Check its name and permissions."
+        ) from None
+    if kind is None:
+        raise InputError(f"The file is damaged, or not an image. Save it as {FORMATS}.")
+    return kind
