@@ -66,15 +66,19 @@ class Table:
         return InputError(f"{self.name}, line {row.line}: {message}")
 
 
-def read_table(path: Path, *, is_header: Callable[[list[str]], bool]) -> Table:
-    """The header is the first row that `is_header` accepts; it is given cells in lower case."""
+def read_table(path: Path, *, is_header: Callable[[list[str]], bool], expected: str = "") -> Table:
+    """The header is the first row that `is_header` accepts; it is given cells in lower case.
+
+    `expected` tells the user which columns are needed, should there be no such row.
+    """
     path = Path(path)
     text, delimiters = read_text(path), _DELIMITERS
     if stated := re.match(r'"?sep=(.)"?[^\n]*', text, re.IGNORECASE):
         text, delimiters = text[stated.end() :], stated[1] + _DELIMITERS
     headers = {d: found for d in delimiters if (found := _find_header(text, d, is_header))}
     if not headers:
-        raise InputError(f"{path.name} has no header row with the expected columns. Add one.")
+        columns = f"the columns {expected}" if expected else "the expected columns"
+        raise InputError(f"{path.name} has no header row with {columns}. Add one.")
     delimiter = max(headers, key=lambda d: len(headers[d].cells))
     header = headers[delimiter]
     rows = _body(text, delimiter, header, path.name)
@@ -169,17 +173,12 @@ def _body(text: str, delimiter: str, header: Row, name: str) -> list[Row]:
 
 
 def _decimal_mark(rows: list[Row], delimiter: str) -> str | None:
-    """What the numbers that can be read only one way agree on."""
-    marks = {
-        fraction[1]
-        for row in rows
-        for cell in row.cells
-        if (fraction := re.fullmatch(r"[+-]?\d+([.,])\d+", cell)) and not _AMBIGUOUS.fullmatch(cell)
-    }
-    if not marks and delimiter == ",":
-        return (
-            None
-            if any("," in cell and _AMBIGUOUS.fullmatch(cell) for r in rows for cell in r.cells)
-            else "."
-        )
-    return marks.pop() if len(marks) == 1 else None
+    """What the numbers that can be read only one way agree on. Plain CSV has decimal points."""
+    sure: set[str] = set()
+    unsure: set[str] = set()
+    for cell in (cell for row in rows for cell in row.cells):
+        if fraction := re.fullmatch(r"[+-]?\d+([.,])\d+", cell):
+            (unsure if _AMBIGUOUS.fullmatch(cell) else sure).add(fraction[1])
+    if not sure and delimiter == "," and "," not in unsure:
+        return "."
+    return sure.pop() if len(sure) == 1 else None

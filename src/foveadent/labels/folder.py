@@ -1,0 +1,59 @@
+"""A folder with a label file for each image, such as results corrected in Slicer."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from foveadent.errors import InputError
+from foveadent.labels.files import only_image, parse_file
+from foveadent.labels.marks import Marks
+from foveadent.labels.matching import Entry
+from foveadent.ledger import Ledger, fold
+from foveadent.radiograph.discover import walk
+from foveadent.radiograph.formats import without_extension
+
+_ENDINGS = (".json", ".fcsv", ".txt", ".csv", ".tsv")
+
+
+def label_files(folder: Path) -> list[Path]:
+    return [path for path in walk(folder) if path.suffix.lower() in _ENDINGS and path.is_file()]
+
+
+def folder_entries(folder: Path) -> list[Entry]:
+    by_folder: dict[Path, list[Path]] = defaultdict(list)
+    for path in label_files(folder):
+        by_folder[path.parent].append(path)
+    return [entry for paths in by_folder.values() for entry in _entries(paths, folder)]
+
+
+def _entries(siblings: list[Path], root: Path) -> list[Entry]:
+    ledger = Ledger(siblings[0].parent)
+    contents = {fold(claim["stem"]): claim.get("content", "") for claim in ledger.stems()}
+    # Where several inputs had one name, only their content tells whose results are whose.
+    shared = {re.sub(r"-\d+$", "", stem) for stem in contents if re.search(r"-\d+$", stem)}
+    by_stem: dict[str, list[Path]] = defaultdict(list)
+    for path in siblings:
+        by_stem[without_extension(path.name)].append(path)
+    entries = []
+    for stem, paths in by_stem.items():
+        content = contents.get(fold(stem), "")
+        for path in _corrected(paths, ledger):
+            title = path.relative_to(root)
+            image = "" if content and fold(stem) in shared else title.with_name(stem).as_posix()
+            entries.append(Entry(image, str(title), _marks(path), content))
+    return entries
+
+
+def _corrected(paths: list[Path], ledger: Ledger) -> list[Path]:
+    """Of one image's results in several formats, the edited one counts, or else the markups."""
+    edited = [path for path in paths if not ledger.is_untouched(path.name)]
+    markups = [path for path in paths if path.name.endswith(".mrk.json")]
+    return edited or markups or [max(paths, key=lambda path: path.suffix == ".json")]
+
+
+def _marks(path: Path) -> Marks | InputError:
+    """A README is no label file. A fault counts only once an image asks for that file."""
+    try:
+        return only_image(parse_file(path), path)
+    except InputError as error:
+        return error

@@ -1,0 +1,91 @@
+"""Slicer's `.mrk.json`, and foveadent's own results."""
+
+import json
+from typing import Any
+
+from foveadent.errors import InputError
+from foveadent.labels.marks import Marks
+from foveadent.tables import parse_number
+
+TO_LPS = {"LPS": (1, 1, 1), "RAS": (-1, -1, 1)}
+_UNIT_MM = {"mm": 1.0, "um": 0.001}
+
+
+def parse_json(text: str, where: str) -> Marks:
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        line = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise InputError(f"{where}{line}: this is not valid JSON. Save it again.") from None
+    if isinstance(document, dict) and "markups" in document:
+        return _markups(document, where)
+    if isinstance(document, dict) and "landmarks" in document:
+        return _result(document, where)
+    raise InputError(f"{where} holds no points. Give Slicer markups or a foveadent result.")
+
+
+def _result(document: dict[str, Any], where: str) -> Marks:
+    marks = Marks()
+    for point in _objects(document, "landmarks", where):
+        position = _position([point.get("x"), point.get("y")], where)
+        marks.add(_name(point.get("name")), position, where)
+    return marks
+
+
+def _markups(document: dict[str, Any], where: str) -> Marks:
+    """Lines, curves and angles that were saved along with the points are no landmarks."""
+    lists = [
+        markup
+        for markup in _objects(document, "markups", where)
+        if str(markup.get("type", "Fiducial")).lower() == "fiducial"
+    ]
+    if not lists:
+        raise InputError(f"{where} holds no point list. In Slicer, save a Point List.")
+    marks = Marks()
+    for markup in lists:
+        factors = _factors(markup, where)
+        for point in _objects(markup, "controlPoints", where):
+            marks.add(_name(point.get("label")), _lps(point, factors, where), where)
+    return marks
+
+
+def _factors(markup: dict[str, Any], where: str) -> list[float]:
+    system = str(markup.get("coordinateSystem", "LPS")).strip().upper()
+    unit = markup.get("coordinateUnits", "mm")
+    unit = str(unit[0] if isinstance(unit, list) and unit else unit).strip().lower()
+    if system not in TO_LPS or unit not in _UNIT_MM:
+        raise InputError(
+            f"{where} is in {system[:20]!r} and {unit[:20]!r}. Save it in LPS or RAS, and mm."
+        )
+    return [sign * _UNIT_MM[unit] for sign in TO_LPS[system]]
+
+
+def _lps(point: dict[str, Any], factors: list[float], where: str) -> list[float] | None:
+    status = str(point.get("positionStatus") or "defined").strip().lower()
+    position = point.get("position")
+    if status != "defined" or not position:
+        return None
+    if not isinstance(position, list) or len(position) != 3:
+        raise InputError(f"{where}: a position is not a list of three numbers. Save it again.")
+    values = _position(position, where)
+    return values and [value * factor for value, factor in zip(values, factors, strict=True)]
+
+
+def _position(values: list[Any], where: str) -> list[float] | None:
+    if all(value is None for value in values):
+        return None
+    try:
+        return [parse_number(str(v), decimal=None if "," in str(v) else ".") for v in values]
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
+
+
+def _name(value: Any) -> str:
+    return str(value) if isinstance(value, str | int) else ""
+
+
+def _objects(parent: dict[str, Any], key: str, where: str) -> list[dict[str, Any]]:
+    items = parent.get(key) or []
+    if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+        raise InputError(f"{where}: {key!r} is not a list of objects. Save it again.")
+    return items

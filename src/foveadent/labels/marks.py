@@ -1,0 +1,55 @@
+"""One image's points as a file gives them, before any geometry is known."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from foveadent.errors import InputError
+from foveadent.radiograph import ViewerGeometry
+
+Points = dict[str, tuple[float, float]]
+
+# What other tools write for a point that was not placed.
+_PLACEHOLDERS = ((0, 0), (-1, -1))
+_FARTHEST = 1e7
+
+
+@dataclass
+class Marks:
+    """A position is (x, y) in pixels or (L, P, S) in millimetres; None if it is not placed."""
+
+    positions: dict[str, tuple[float, ...] | None] = field(default_factory=dict)
+    numbered: bool = False  # The file gives only an order.
+
+    def add(self, name: str, position: Sequence[float] | None, where: str) -> None:
+        place = None if position is None or tuple(position) in _PLACEHOLDERS else tuple(position)
+        name = name.strip()
+        if place and not all(abs(value) < _FARTHEST for value in place):
+            raise InputError(f"{where}: {name!r} is at an impossible position. Place it again.")
+        if place and not name:
+            raise InputError(f"{where}: a point has no name. Name it, or remove it.")
+        earlier = self.positions.get(name)
+        if place and earlier and place != earlier:
+            raise InputError(f"{where}: {name!r} is given twice, in different places. Remove one.")
+        if name:
+            self.positions[name] = place or earlier
+
+    def spelled_as(self, names: Sequence[str]) -> "Marks":
+        """Letter case follows `names`, unless it tells two points apart, as in N and n."""
+        if self.numbered and len(names) == len(self.positions):
+            return Marks(dict(zip(names, self.positions.values(), strict=True)))
+        unused = [name for name in names if name not in self.positions]
+        spelled = {}
+        for name, position in self.positions.items():
+            alike = [n for n in unused if n.casefold() == name.casefold() and n not in spelled]
+            spelled[alike[0] if len(alike) == 1 and name not in names else name] = position
+        return Marks(spelled)
+
+    def in_pixels(self, geometry: ViewerGeometry) -> Points:
+        points = {}
+        for name, place in self.positions.items():
+            if place:
+                x, y = place if len(place) == 2 else geometry.to_pixels(np.array(place))
+                points[name] = (float(x), float(y))
+        return points
