@@ -46,8 +46,8 @@ class Pose:
     def apply(self, point: complex) -> complex:
         return (-point.conjugate() if self.mirrored else point) * 1j**self.quarter_turns
 
-    def apply_to_image(self, pixels: Array) -> Array:
-        return np.rot90(pixels[:, ::-1] if self.mirrored else pixels, -self.quarter_turns)
+    def undo(self, point: complex) -> complex:
+        return Pose(self.mirrored).apply(point / 1j**self.quarter_turns)
 
 
 def true_points(tracing: Tracing) -> dict[str, complex]:

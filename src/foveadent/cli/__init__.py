@@ -54,6 +54,8 @@ main = _Commands(
     modules={
         "demo": "demo",
         "landmark": "landmark",
+        "analyze": "analyze",
+        "compare": "compare",
     },
 )
 click.version_option(__version__, prog_name="foveadent")(main)

@@ -1,0 +1,85 @@
+"""The options of the commands that measure a cephalogram."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from foveadent.errors import InputError
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+class Number(click.ParamType):
+    """Finite and within bounds, with a decimal point or comma."""
+
+    name = "number"
+
+    def __init__(self, low: float, high: float) -> None:
+        self.low, self.high = low, high
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        number = click.FLOAT.convert(str(value).replace(",", "."), param, ctx)
+        if not self.low <= number <= self.high:
+            self.fail(f"{value} is not between {self.low:g} and {self.high:g}.", param, ctx)
+        return number
+
+
+SPACING = Number(0.001, 10)
+
+skip_view_check = click.option(
+    "--skip-view-check", is_flag=True, help="Trace an image even if it looks like another view."
+)
+spacing = click.option(
+    "--spacing",
+    type=SPACING,
+    metavar="MM",
+    help="True millimetres a pixel. Default: what the file says.",
+)
+
+_ANALYZER_OPTIONS = {
+    "analyses": click.option(
+        "--analysis",
+        "analyses",
+        multiple=True,
+        metavar="NAME",
+        help="Only this analysis, such as Steiner. May be repeated.",
+    ),
+    "norms": click.option(
+        "--norms", type=FILE, multiple=True, help="A table of your own norms. May be repeated."
+    ),
+    "definitions": click.option(
+        "--definitions",
+        type=FILE,
+        multiple=True,
+        help="A table of your own measurements and analyses. May be repeated.",
+    ),
+    "age": click.option(
+        "--age", type=Number(0, 120), metavar="YEARS", help="For the norms. Default: the file's."
+    ),
+    "sex": click.option("--sex", metavar="M|F", help="For the norms. Default: the file's."),
+}
+
+
+def analyzer(*, without: tuple[str, ...] = ()) -> Callable[[Callable[..., None]], Any]:
+    """Adds the analysis options, and hands the command one `analyzer` made from them."""
+    options = {name: option for name, option in _ANALYZER_OPTIONS.items() if name not in without}
+
+    def decorate(command: Callable[..., None]) -> Any:
+        @functools.wraps(command)
+        def run(**given: Any) -> None:
+            from foveadent.ceph.analysis import Analyzer
+
+            try:
+                made = Analyzer(**{name: given.pop(name) for name in options})
+            except InputError as error:
+                raise click.UsageError(str(error)) from error
+            command(analyzer=made, **given)
+
+        return functools.reduce(lambda f, option: option(f), reversed(options.values()), run)
+
+    return decorate

@@ -1,0 +1,70 @@
+"""foveadent compare"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from foveadent.cli import analysis_options, options
+from foveadent.cli.batch import exit_if_refused, run_batch
+
+if TYPE_CHECKING:
+    from foveadent.ceph.analysis import Analyzer
+
+
+@click.command()
+@click.argument("inputs", metavar="VISIT VISIT...", nargs=-1, type=click.Path(path_type=Path))
+@click.option(
+    "--spacing",
+    "spacings",
+    type=analysis_options.SPACING,
+    multiple=True,
+    metavar="MM",
+    help="True millimetres a pixel: once for all visits, or once for each.",
+)
+@options.out
+@click.option("--json", "as_json", is_flag=True, help="Print the comparison as one JSON object.")
+@analysis_options.analyzer(without=("age",))
+@analysis_options.skip_view_check
+@options.model
+@options.device
+def command(
+    inputs: tuple[Path, ...],
+    spacings: tuple[float, ...],
+    out: Path | None,
+    as_json: bool,
+    analyzer: Analyzer,
+    skip_view_check: bool,
+    model: Path | None,
+    device: str | None,
+) -> None:
+    """Superimpose a patient's visits and list the changes.
+
+    A visit is an image, a folder of images, a result or corrected markups. Visits are ordered by
+    date if all have one, and otherwise as given.
+    """
+    from foveadent.ceph.comparison import MAX_VISITS, compare
+    from foveadent.ceph.series import find_visits, open_visits
+    from foveadent.export import comparison_results as export
+
+    paths = find_visits(inputs)
+    if not 2 <= len(paths) <= MAX_VISITS:
+        raise click.UsageError(f"Give 2 to {MAX_VISITS} visits, not {len(paths)}.")
+    if len(spacings) not in (0, 1, len(paths)):
+        raise click.UsageError("Give --spacing once, or once for each visit.")
+
+    def job(_: Path) -> dict[str, Any]:
+        visits = open_visits(
+            paths, spacings_mm=spacings, model=model, device=device, check_view=not skip_view_check
+        )
+        comparison = compare([analyzer.analyze(visit) for visit in visits])
+        if out:
+            export.write_comparison(comparison, out, paths)
+        return export.comparison_json(comparison)
+
+    # One job, since a comparison without one of its visits would answer another question.
+    exit_if_refused(
+        run_batch([Path("comparison")], job, export.comparison_summary, as_json=as_json)
+    )

@@ -1,0 +1,75 @@
+"""foveadent landmark"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from foveadent.cli import analysis_options, options
+from foveadent.cli.batch import exit_if_refused, run_batch
+
+if TYPE_CHECKING:
+    from foveadent.ceph.analysis import Analyzer
+
+
+@click.command()
+@options.inputs
+@analysis_options.spacing
+@options.out
+@options.as_json
+@analysis_options.analyzer()
+@click.option(
+    "--fixed",
+    type=analysis_options.FILE,
+    metavar="MARKUPS",
+    help="Points to keep where you put them; the model places the rest. For one image.",
+)
+@click.option("--glimpses", is_flag=True, help="Draw where the network looked, and its path.")
+@analysis_options.skip_view_check
+@options.model
+@options.device
+def command(
+    inputs: tuple[Path, ...],
+    spacing: float | None,
+    out: Path | None,
+    as_json: bool,
+    analyzer: Analyzer,
+    fixed: Path | None,
+    glimpses: bool,
+    skip_view_check: bool,
+    model: Path | None,
+    device: str | None,
+) -> None:
+    """Trace and analyse lateral cephalograms.
+
+    With --out, each image gets a PDF report, an overlay picture, Slicer markups and JSON, and the
+    batch gets two CSV tables. Without it, nothing is written.
+    """
+    from foveadent.radiograph import find_images, read_radiograph
+
+    paths = find_images(inputs)
+    if fixed and len(paths) > 1:
+        raise click.UsageError("--fixed holds the points of one image. Give only that image.")
+    if glimpses and not out:
+        raise click.UsageError("--glimpses draws on the overlay picture. Give --out as well.")
+
+    from foveadent.ceph.corrections import fixed_points
+    from foveadent.ceph.tracer import Tracer
+    from foveadent.export.tracing_results import TracingWriter
+    from foveadent.export.tracing_summary import tracing_brief, tracing_summary
+
+    tracer = Tracer(model=model, device=device)
+    spared = [*paths, fixed] if fixed else paths
+    writer = TracingWriter(out, spared, analyzer=analyzer, glimpses=glimpses)
+
+    def trace(path: Path) -> dict[str, Any]:
+        radiograph = read_radiograph(path, spacing_mm=spacing)
+        points = fixed_points(fixed, radiograph, tracer.names) if fixed else None
+        tracing = tracer.trace(radiograph, fixed=points, check_view=not skip_view_check)
+        return writer.write(radiograph, tracing)
+
+    results = run_batch(paths, trace, tracing_brief if out else tracing_summary, as_json=as_json)
+    writer.finish(results)
+    exit_if_refused(results)

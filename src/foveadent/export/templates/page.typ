@@ -1,0 +1,104 @@
+// What the reports share. Every string in `data` is shown as text, never evaluated.
+
+#let data = json("data.json")
+#let ink = rgb("#1c2733")
+#let muted = rgb("#5d6b7a")
+#let accent = rgb("#14507d")
+#let rule = 0.4pt + rgb("#c3ccd6")
+#let tint = rgb("#eef3f8")
+#let amber = rgb("#b56500")
+#let red = rgb("#bd271e")
+
+#let scripts = (
+  "Arabic", "Hebrew", "Devanagari", "Bengali", "Gurmukhi", "Gujarati", "Oriya", "Tamil", "Telugu",
+  "Kannada", "Malayalam", "Sinhala", "Thai", "Lao", "Khmer", "Myanmar", "Armenian", "Georgian",
+  "Ethiopic", "CJK JP",
+)
+
+#let minus(figure) = figure.replace("-", "−")
+#let quiet(body) = text(fill: muted, body)
+#let caption(body) = text(size: 6.3pt, fill: muted, weight: 600, tracking: 0.3pt, upper(body))
+#let footnote-mark(mark) = if mark != "" { super(typographic: false, size: 0.75em, mark) }
+
+// A long file name or code must be able to break anywhere.
+#let breakable(words) = {
+  show regex("[!-~]{24,}"): it => it.text.clusters().map(box).join()
+  words
+}
+
+#let facts(pairs) = grid(
+  columns: (auto, 1fr), column-gutter: 3mm, row-gutter: 2mm,
+  ..pairs.map(((label, fact)) => (quiet(label), breakable(fact))).flatten(),
+)
+
+#let warnings(texts) = if texts.len() > 0 {
+  block(width: 100%, inset: 2mm, fill: rgb("#fff5e5"), stroke: (left: 1.5pt + amber), {
+    set text(size: 7pt)
+    texts.map(it => [*Warning.* #breakable(it)]).join(parbreak())
+  })
+}
+
+#let notes(marked) = for (mark, note) in marked [#footnote-mark(mark) #note ]
+
+#let heading-for(title) = block(width: 100%, inset: (bottom: 2.5mm), stroke: (bottom: 1pt + accent), {
+  let name = if data.name == "" { quiet[No name on file] } else { breakable(data.name) }
+  let is-right-to-left = data.name.match(regex("^[\p{Arabic}\p{Hebrew}]")) != none
+  text(size: 8pt, weight: 700, fill: accent, tracking: 0.6pt, upper(title))
+  v(2.6mm, weak: true)
+  align(left, text(
+    size: if data.name.clusters().len() > 55 { 10pt } else { 15pt },
+    weight: 600, dir: if is-right-to-left { rtl } else { ltr }, name,
+  ))
+  v(2.6mm, weak: true)
+  data.patient.map(((label, fact)) => box[#quiet(label) #breakable(fact)]).join(h(5mm))
+})
+
+#let report(title, body) = {
+  set document(title: title)
+  set text(
+    font: ("Noto Sans", ..scripts.map(script => "Noto Sans " + script)),
+    size: 7.8pt, fill: ink, lang: "en",
+  )
+  set par(leading: 0.5em, spacing: 0.8em)
+  set block(spacing: 3mm)
+  set page(paper: "a4", margin: (x: 14mm, top: 12mm, bottom: 14mm), footer-descent: 3mm, footer: {
+    set text(size: 6.5pt, fill: muted)
+    [*#data.notice* A clinician must check every point. #h(1fr) foveadent #data.version]
+  })
+  body
+}
+
+// Positions are fractions of a square drawing's side.
+#let spot(at, side) = (at.at(0) * side, at.at(1) * side)
+#let segment(ends, side, stroke) = place(
+  line(start: spot(ends.at(0), side), end: spot(ends.at(1), side), stroke: stroke),
+)
+#let disc(x, y, radius, ..style) = place(
+  dx: x - radius, dy: y - radius, circle(radius: radius, ..style),
+)
+#let label-at(mark, side, body) = context {
+  let (x, y) = spot(mark.at, side)
+  let (across, down) = mark.side
+  let size = measure(body)
+  place(
+    dx: x + across * (1.1mm + size.width / 2) - size.width / 2,
+    dy: y + down * (1.1mm + size.height / 2) - size.height / 2,
+    box(width: size.width + 1pt, body),
+  )
+}
+#let scale-bar(bar, side, colour) = if bar != none {
+  place(bottom + left, dx: 3mm, dy: -3mm, stack(
+    spacing: 1mm,
+    text(size: 6pt, fill: colour, bar.label),
+    line(length: bar.length * side, stroke: 1pt + colour),
+  ))
+}
+
+// Shrinks what is taller than `height` until it fits, at the same width.
+#let fitted(height, body) = layout(size => {
+  let zoom = 1.0
+  while zoom > 0.3 and measure(block(width: size.width / zoom, body)).height * zoom > height {
+    zoom -= 0.04
+  }
+  scale(zoom * 100%, reflow: true, origin: top + left, block(width: size.width / zoom, body))
+})
