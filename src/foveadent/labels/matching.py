@@ -1,17 +1,19 @@
 """Which entry of a label set is meant for an image."""
 
+import glob
 import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 
 from foveadent.errors import InputError
 from foveadent.labels.marks import Marks
 from foveadent.ledger import file_sha256, fold
-from foveadent.radiograph.formats import without_extension
+from foveadent.radiograph.formats import format_of, without_extension
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +25,7 @@ class Entry:
     marks: Marks | InputError
     image_sha256: str = ""
 
-    @property
+    @cached_property
     def parts(self) -> list[str]:
         return [part for part in re.split(r"[\\/]", self.image) if part not in ("", ".", "..")]
 
@@ -48,7 +50,10 @@ class Matcher:
         ranks = self._ranks(image)
         if same_content:
             ranks = {entry: ranks.get(entry, (0, 0)) for entry in same_content}
-        best = [entry for entry, rank in ranks.items() if rank == max(ranks.values())]
+        top = max(ranks.values(), default=None)
+        best = [entry for entry, rank in ranks.items() if rank == top]
+        if not same_content:
+            best = [entry for entry in best if not _means_another(entry, image)]
         if len(best) > 1:
             raise InputError(
                 f"The labels of {image.name} could be {best[0].title} or {best[1].title}. "
@@ -66,7 +71,7 @@ class Matcher:
             exact_stem = stem in (given, without_extension(given))
             closeness = 4 if entry.parts[-1] == image.name else 3 if given == name else exact_stem
             is_number = re.fullmatch(r"\d+(\.0)?", given)
-            if (closeness or is_number) and not _means_another(entry, image):
+            if closeness or is_number:
                 ranks[entry] = (_shared_folders(entry, image), closeness)
         return ranks
 
@@ -82,5 +87,9 @@ def _means_another(entry: Entry, image: Path) -> bool:
     shared = _shared_folders(entry, image)
     if shared == len(folders) or shared + 1 >= len(image.parents):
         return False
-    rival = image.parents[shared + 1].joinpath(*folders[-shared - 1 :], image.name)
-    return os.path.lexists(rival)
+    rival = image.parents[shared + 1].joinpath(*folders[-shared - 1 :])
+    stem = without_extension(image.name)
+    namesakes = rival.glob(f"{glob.escape(stem)}*") if os.access(rival, os.R_OK) else ()
+    return any(
+        without_extension(p.name) == stem and p.is_file() and format_of(p) for p in namesakes
+    )

@@ -1,4 +1,4 @@
-"""NRRD and MetaImage headers that keep their pixels in another file."""
+"""Where a NRRD or MetaImage header keeps its pixels."""
 
 import os
 import re
@@ -8,27 +8,14 @@ from foveadent.errors import InputError
 from foveadent.radiograph.guards import damaged
 
 _MAX_HEADER_BYTES = 1 << 20
-_FIELD = {
-    "NRRD": re.compile(rb"(?:^|\r)[ \t]*data ?file: ([^\r\n]*)", re.IGNORECASE | re.MULTILINE),
-    "MetaImage": re.compile(rb"ElementDataFile\s*[=:][\s=:]*([^\n]*)"),
-}
 
 
 def data_file(path: Path, kind: str) -> Path | None:
     """None if the pixels follow the header. A header may not point out of its own folder."""
-    with path.open("rb") as file:
-        start = file.read(_MAX_HEADER_BYTES)
-    if kind == "NRRD":
-        start = re.split(rb"\n\r?\n", start, maxsplit=1)[0]
-    field = _FIELD[kind].search(start)
-    if field is None:
-        if kind == "MetaImage" or len(start) == _MAX_HEADER_BYTES:
-            raise damaged("its header does not end")
+    name = _nrrd_data_name(path) if kind == "NRRD" else _meta_data_name(path)
+    if name is None:
         return None
-    name = os.fsdecode(field[1].strip())
-    if kind == "MetaImage" and name in ("LOCAL", "Local", "local"):
-        return None
-    if name.startswith("LIST") or "%" in name:
+    if name.startswith(("LIST", "SKIPLIST")) or re.search(r"%\d*d", name):
         raise InputError("The header names a series of data files. Export a single 2-D image.")
     target = path.parent / name
     if name == "-" or not target.resolve().is_relative_to(path.parent.resolve()):
@@ -39,3 +26,32 @@ def data_file(path: Path, kind: str) -> Path | None:
     if not target.is_file():
         raise InputError("The header's data file is missing. Copy the two files together.")
     return target
+
+
+def meta_header(path: Path) -> bytes:
+    """A MetaImage header ends with the line that names its data."""
+    start = _start(path)
+    last = re.search(rb"(?:^|\n)[ \t]*ElementDataFile *= *[^\s=:][^\n]*\n?", start)
+    # ITK is laxer about lines, so it must not be able to find an earlier name.
+    if last is None or b"ElementDataFile" in start[: last.start()]:
+        raise damaged("its header does not name its data")
+    return start[: last.end()]
+
+
+def _meta_data_name(path: Path) -> str | None:
+    field = meta_header(path).partition(b"ElementDataFile")[2]
+    name = os.fsdecode(field.partition(b"=")[2].strip())
+    return None if name in ("LOCAL", "Local", "local") else name
+
+
+def _nrrd_data_name(path: Path) -> str | None:
+    header = re.split(rb"\n\r?\n", _start(path), maxsplit=1)[0]
+    names = re.findall(rb"[\r\n][ \t]*data ?file: ([^\r\n]*)", header, re.IGNORECASE)
+    if len(names) > 1 or len(header) == _MAX_HEADER_BYTES:
+        raise damaged("its header does not name its data")
+    return os.fsdecode(names[0].strip()) if names else None
+
+
+def _start(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(_MAX_HEADER_BYTES)

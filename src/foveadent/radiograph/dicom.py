@@ -4,14 +4,17 @@ from pathlib import Path
 
 import numpy as np
 from pydicom import Dataset, dcmread, uid
+from pydicom.encaps import get_frame
+from pydicom.filereader import read_dataset, read_preamble
 from pydicom.pixels import apply_color_lut, get_decoder
 
 from foveadent.arrays import Array
 from foveadent.errors import InputError
 from foveadent.radiograph import dicom_header as header
+from foveadent.radiograph import dicom_tone, tone
+from foveadent.radiograph.codestream import check_codestream
 from foveadent.radiograph.colour import colourfulness, to_grey
-from foveadent.radiograph.dicom_tone import to_display
-from foveadent.radiograph.guards import check_size, damaged
+from foveadent.radiograph.guards import MAX_MEGAPIXELS, check_size, damaged, inflated_size
 from foveadent.radiograph.model import Radiograph
 
 # pydicom's first choices for these are several times slower.
@@ -27,11 +30,11 @@ def read(path: Path, kind: str) -> Radiograph:
     stored = _decode(dataset)
     if header.text(dataset, "PhotometricInterpretation") == "PALETTE COLOR":
         stored = apply_color_lut(stored, dataset)
-    colour = colourfulness(stored)
+    is_colour, colour = stored.ndim == 3, colourfulness(stored)
     stored = to_grey(stored)
     warnings: list[str] = []
     return Radiograph(
-        to_display(stored, dataset, warnings),
+        tone.to_display(stored) if is_colour else dicom_tone.to_display(stored, dataset, warnings),
         scale=header.scale_of(dataset, warnings),
         geometry=header.geometry_of(dataset),
         patient=header.patient_of(dataset),
@@ -48,6 +51,7 @@ def read_stored(path: Path, kind: str) -> Array:
 
 def _open(path: Path) -> Dataset:
     """Large values stay on disk until the size has been checked."""
+    _check_inflation(path)
     dataset = dcmread(path, force=True, defer_size="1 MB")
     if "PixelData" not in dataset:
         raise InputError(
@@ -66,6 +70,17 @@ def _open(path: Path) -> Dataset:
     return dataset
 
 
+def _check_inflation(path: Path) -> None:
+    """pydicom inflates a deflated file whole, before its header can be seen."""
+    limit = 3 * MAX_MEGAPIXELS * 10**6
+    with path.open("rb") as file:
+        read_preamble(file, force=True)
+        meta = read_dataset(file, False, True, stop_when=lambda tag, *_: tag.group != 2)
+        is_deflated = header.text(meta, "TransferSyntaxUID") == uid.DeflatedExplicitVRLittleEndian
+        if is_deflated and inflated_size(file, limit, raw=True) > limit:
+            raise InputError(f"The image is over the limit of {MAX_MEGAPIXELS} megapixels.")
+
+
 def _decode(dataset: Dataset) -> Array:
     syntax = dataset.file_meta.TransferSyntaxUID
     try:
@@ -77,6 +92,10 @@ def _decode(dataset: Dataset) -> Array:
         ) from None
     if not dataset.PixelData:
         raise damaged("its pixels are missing")
+    if syntax.is_compressed and syntax != uid.RLELossless:
+        frame = get_frame(dataset.PixelData, 0, number_of_frames=1)
+        check_codestream(frame, dataset.Columns, dataset.Rows)
+        del frame
     stored, _ = decoder.as_array(dataset, index=0, decoding_plugin=_PLUGINS.get(syntax, ""))
     del dataset.PixelData
     return np.asarray(stored)

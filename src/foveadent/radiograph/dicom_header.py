@@ -19,6 +19,8 @@ _IMAGER_SPACING_CLASSES = {
     uid.DigitalXRayImageStorageForProcessing,
     uid.DigitalIntraOralXRayImageStorageForPresentation,
     uid.DigitalIntraOralXRayImageStorageForProcessing,
+    uid.DigitalMammographyXRayImageStorageForPresentation,
+    uid.DigitalMammographyXRayImageStorageForProcessing,
     uid.XRayAngiographicImageStorage,
     uid.XRayRadiofluoroscopicImageStorage,
 }
@@ -63,21 +65,25 @@ def scale_of(dataset: Dataset, warnings: list[str]) -> Scale | None:
     if imager:
         return Scale(imager, "detector")
     spacing = pixel or scanned
+    if not spacing and len(set(numbers(dataset, "PixelAspectRatio"))) > 1:
+        warnings.append("The pixels are not square, so angles are wrong without a spacing.")
     return Scale(spacing, "header") if spacing else None
 
 
 def geometry_of(dataset: Dataset) -> ViewerGeometry:
-    from_imager = text(dataset, "SOPClassUID") in _IMAGER_SPACING_CLASSES
-    x, y = _spacing(dataset, "ImagerPixelSpacing" if from_imager else "PixelSpacing") or (1, 1)
-    x, y = (abs(side) if 0 < abs(side) < math.inf else 1.0 for side in (x, y))
-    origin = _vector(dataset, "ImagePositionPatient", 3) or [0.0, 0.0, 0.0]
+    """ITK picks the spacing by SOP class, and knows nothing of calibration."""
+    sop_class = text(dataset, "SOPClassUID")
+    from_imager = sop_class in _IMAGER_SPACING_CLASSES
+    spacing = _spacing(dataset, "ImagerPixelSpacing" if from_imager else "PixelSpacing")
+    origin = _vector(dataset, "ImagePositionPatient", 3)
+    if sop_class == uid.SecondaryCaptureImageStorage:
+        spacing = spacing or _spacing(dataset, "NominalScannedPixelSpacing")
+    elif sop_class.startswith(f"{uid.SecondaryCaptureImageStorage}."):  # The multi-frame kinds.
+        spacing, origin = None, []
+    x, y = (side if 0 < abs(side) < math.inf else 1.0 for side in spacing or (1.0, 1.0))
     cosines = _vector(dataset, "ImageOrientationPatient", 6) or [1.0, 0.0, 0.0, 0.0, 1.0, 0.0]
-    across, down = np.reshape(cosines, (2, 3))
-    axes = np.stack([across, down, np.cross(across, down)], axis=1)
-    axes = axes / np.linalg.norm(axes, axis=0) if axes[:, 2].any() else np.eye(3)
-    return ViewerGeometry(
-        (x, y, 1.0), (origin[0], origin[1], origin[2]), tuple(axes.ravel().tolist())
-    )
+    across, down = np.reshape(cosines, (2, 3)) * np.sign([[x], [y]])
+    return ViewerGeometry.from_steps(across, down, (abs(x), abs(y)), origin or (0.0, 0.0, 0.0))
 
 
 def patient_of(dataset: Dataset) -> Patient:

@@ -41,10 +41,13 @@ def _for_presentation(
 
 def _for_processing(dataset: Dataset, sample: Array) -> Curve:
     """Attenuation, which is what a radiograph shows: minus the logarithm of the intensity."""
-    sign = number(dataset, "PixelIntensityRelationshipSign") or (1 if _is_inverted(dataset) else -1)
     low, high = used_range(sample)
     top = max(2.0 ** (number(dataset, "BitsStored") or 16) - 1, high)
     is_linear = text(dataset, "PixelIntensityRelationship").upper() != "LOG"
+    # Without a sign: linear intensities crowd at the dark end, since air is so much brighter.
+    rises = is_linear and np.mean(sample < (low + high) / 2) > 0.25
+    stated = number(dataset, "PixelIntensityRelationshipSign")
+    sign = stated or (1 if rises or _is_inverted(dataset) else -1)
 
     def attenuation(stored: Array) -> Array:
         if not is_linear:
@@ -52,9 +55,11 @@ def _for_processing(dataset: Dataset, sample: Array) -> Curve:
         intensity = stored - min(low, 0) if sign > 0 else top - stored
         return np.asarray(-np.log(np.maximum(intensity, 1)))
 
-    # The logarithm spreads the few darkest counts, behind metal, over much of the range.
-    black, white = np.percentile(attenuation(sample), [0, 99.9]) if sample.size else (0, 1)
-    stretch = ramp(black, white)
+    # The logarithm would spread the few lowest counts, behind metal or the collimator, over
+    # much of the range.
+    levels = attenuation(sample)
+    levels = levels[levels < 0] if is_linear else levels
+    stretch = ramp(*np.percentile(levels, [0, 99.9])) if levels.size else ramp(0, 1)
     return lambda v: stretch(attenuation(v))
 
 
@@ -66,11 +71,8 @@ def _is_for_processing(dataset: Dataset) -> bool:
 
 
 def _is_inverted(dataset: Dataset) -> bool:
-    """DX says the same thing twice, in both attributes."""
-    return (
-        text(dataset, "PhotometricInterpretation") == "MONOCHROME1"
-        or text(dataset, "PresentationLUTShape") == "INVERSE"
-    )
+    """DX repeats this as `PresentationLUTShape` INVERSE, which must not invert it again."""
+    return text(dataset, "PhotometricInterpretation") == "MONOCHROME1"
 
 
 def _padding(dataset: Dataset, dtype: np.dtype) -> Curve:

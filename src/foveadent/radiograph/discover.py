@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 from foveadent.errors import InputError
 from foveadent.ledger import Ledger
 from foveadent.radiograph.detached import data_file
-from foveadent.radiograph.formats import format_of
+from foveadent.radiograph.formats import format_of, without_extension
 from foveadent.radiograph.guards import decoding
 
 # A file that claims to be a picture is reported even when it cannot be read.
@@ -52,17 +53,16 @@ def walk(folder: Path, seen: set[str] | None = None) -> Iterator[Path]:
 def _expand(named: Path) -> Iterator[Path]:
     if os.path.isdir(named):  # noqa: PTH112  Unlike pathlib's, it never raises.
         yield from _images_in(named)
-    elif named.name.upper() == "DICOMDIR" and _format(named) == "DICOM":
-        yield from _images_in(named.parent, only="DICOM")
+    elif "DICOMDIR" in named.name.upper() and _format(named) == "DICOM":
+        from foveadent.radiograph.dicom_media import indexed_images
+
+        yield from indexed_images(named)
 
 
-def _images_in(folder: Path, only: str | None = None) -> Iterator[Path]:
-    ledgers: dict[Path, Ledger] = {}
+def _images_in(folder: Path) -> Iterator[Path]:
+    ledger_of = cache(Ledger)
     for path in walk(folder):
-        if path.parent not in ledgers:
-            ledgers[path.parent] = Ledger(path.parent)
-        is_result = ledgers[path.parent].lists(path.name)
-        if not is_result and _is_image(path) and only in (None, _format(path)):
+        if not ledger_of(path.parent).lists(path.name) and _is_image(path):
             yield path
 
 
@@ -70,11 +70,13 @@ def _is_image(path: Path) -> bool:
     name = path.name.lower()
     if name.endswith(_LABEL_ENDINGS):
         return False
-    if not os.access(path, os.R_OK):
-        return True
+    if not os.access(path, os.R_OK):  # A locked folder, or a file that may be anything.
+        return name.endswith(_IMAGE_ENDINGS) or without_extension(name) == name
     kind = _format(path)
     if kind == "DICOM":
-        return not _is_dicom_document(path)
+        from foveadent.radiograph.dicom_media import is_document
+
+        return not is_document(path)
     return kind is not None or name.endswith(_IMAGE_ENDINGS)
 
 
@@ -83,18 +85,6 @@ def _format(path: Path) -> str | None:
         return format_of(path) if path.is_file() else None
     except OSError:
         return None
-
-
-def _is_dicom_document(path: Path) -> bool:
-    """An index, report or presentation state. A damaged file is not known to be one."""
-    from pydicom.filereader import read_file_meta_info
-
-    try:
-        with decoding("DICOM"):
-            sop_class = read_file_meta_info(path).MediaStorageSOPClassUID
-    except InputError:
-        return False
-    return "Storage" in sop_class.name and "Image" not in sop_class.name
 
 
 def _data_file(path: Path) -> Path | None:

@@ -3,8 +3,10 @@
 import logging
 import threading
 import warnings
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import BinaryIO
 
 from foveadent.errors import InputError
 
@@ -25,6 +27,17 @@ def check_size(columns: int, rows: int, frames: int = 1) -> None:
             f"The image is too large: {columns} x {rows} pixels, and the limit is "
             f"{MAX_MEGAPIXELS} megapixels. Save a smaller copy."
         )
+
+
+def inflated_size(file: BinaryIO, limit: int, *, raw: bool = False) -> int:
+    """Counts no further than just past `limit`. 0 for a stream that is cut off."""
+    stream, size = zlib.decompressobj(-15 if raw else 47), 0
+    while size <= limit and not stream.eof:
+        chunk = file.read(1 << 14)
+        if not chunk:
+            return 0
+        size += len(stream.decompress(chunk))
+    return size
 
 
 def damaged(cause: str) -> InputError:

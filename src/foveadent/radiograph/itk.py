@@ -1,18 +1,26 @@
 """NRRD and MetaImage, through SimpleITK."""
 
+import math
+import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import SimpleITK as sitk
 
 from foveadent.arrays import Array
-from foveadent.radiograph.detached import data_file
+from foveadent.errors import InputError
+from foveadent.ledger import file_sha256
+from foveadent.radiograph.detached import data_file, meta_header
+from foveadent.radiograph.guards import damaged, inflated_size
 from foveadent.radiograph.model import Radiograph
-from foveadent.radiograph.slab import Slab, plane_axes
+from foveadent.radiograph.slab import Slab, check_channels, plane_axes
 
 
 def read(path: Path, kind: str) -> Radiograph:
-    return _load(path, kind).to_radiograph()
+    radiograph = _load(path, kind).to_radiograph()
+    # Two patients' headers can be alike to the byte.
+    return replace(radiograph, sha256=file_sha256(data_file(path, kind) or path))
 
 
 def read_stored(path: Path, kind: str) -> Array:
@@ -20,13 +28,13 @@ def read_stored(path: Path, kind: str) -> Array:
 
 
 def _load(path: Path, kind: str) -> Slab:
-    data_file(path, kind)
-    reader = sitk.ImageFileReader()
-    reader.SetImageIO("NrrdImageIO" if kind == "NRRD" else "MetaImageIO")
-    reader.SetFileName(str(path))
-    reader.ReadImageInformation()
+    data = data_file(path, kind)
+    reader = _reader(path, kind)
     size = reader.GetSize()
     x, y = plane_axes(size)
+    check_channels(reader.GetNumberOfComponents())
+    if kind == "MetaImage":
+        _check_complete(path, data, reader)
     image = reader.Execute()
     stored = sitk.GetArrayFromImage(image).reshape(size[y], size[x], -1)
     steps = np.reshape(image.GetDirection(), (len(size), -1)) * image.GetSpacing()
@@ -35,3 +43,28 @@ def _load(path: Path, kind: str) -> Slab:
         np.pad(steps, (0, 1))[:3, [x, y]],
         np.array([*image.GetOrigin(), 0.0][:3]),
     )
+
+
+def _reader(path: Path, kind: str) -> sitk.ImageFileReader:
+    if re.search("[\ud800-\udfff]", str(path)):  # SimpleITK would abort the process.
+        raise InputError("ITK cannot open a path that is not valid UTF-8. Rename the file.")
+    reader = sitk.ImageFileReader()
+    reader.SetImageIO("NrrdImageIO" if kind == "NRRD" else "MetaImageIO")
+    reader.SetFileName(str(path))
+    reader.ReadImageInformation()
+    return reader
+
+
+def _check_complete(path: Path, data: Path | None, reader: sitk.ImageFileReader) -> None:
+    """ITK prints to the terminal about a short file, and passes a broken stream as pixels."""
+    header = meta_header(path)
+    if re.search(rb"BinaryData *= *[Ff0]", header):
+        return
+    pixel_bytes = sitk.Image(1, 1, reader.GetPixelID()).GetSizeOfPixelComponent()
+    needed = math.prod(reader.GetSize()) * reader.GetNumberOfComponents() * pixel_bytes
+    with (data or path).open("rb") as file:
+        start = file.seek(0 if data else len(header))
+        is_compressed = re.search(rb"CompressedData *= *[Tt1]", header)
+        held = inflated_size(file, needed) if is_compressed else file.seek(0, 2) - start
+    if held < needed:
+        raise damaged("its pixels end early")

@@ -1,5 +1,6 @@
 """A radiograph in memory."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -23,6 +24,18 @@ class ViewerGeometry:
     spacing: tuple[float, float, float] = (1.0, 1.0, 1.0)
     origin: tuple[float, float, float] = (0.0, 0.0, 0.0)
     direction: tuple[float, ...] = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0)
+
+    @classmethod
+    def from_steps(
+        cls, across: Array, down: Array, spacing: tuple[float, float], origin: Sequence[float]
+    ) -> "ViewerGeometry":
+        """From the directions of a row and of a column. If they span no plane, they are ignored."""
+        with np.errstate(all="ignore"):
+            axes = np.stack([across, down, np.cross(across, down)], axis=1)
+            axes = axes / np.linalg.norm(axes, axis=0)
+        direction = axes if np.isfinite(axes).all() else np.eye(3)
+        left, back, up = np.nan_to_num(origin, posinf=0, neginf=0).tolist()
+        return cls((*spacing, 1.0), (left, back, up), tuple(direction.ravel().tolist()))
 
     def to_lps(self, pixels: Array) -> Array:
         """Takes (..., 2) pixel positions to (..., 3)."""

@@ -58,6 +58,10 @@ def _lps_affine(header: Any) -> Array:
     spacing = [side if 0 < side < math.inf else 1.0 for side in np.abs(header["pixdim"][1:4])]
     if not (header["sform_code"] or header["qform_code"]):
         return np.asarray(np.diag([*spacing, 1.0])[:3] * unit_mm)
-    affine = header.get_best_affine()[:3] * [[-1], [-1], [1]]
+    # ITK trusts the qform more, unless the sform is the scanner's own.
+    use_sform = header["sform_code"] == 1 or not header["qform_code"]
+    affine = (header.get_sform() if use_sform else header.get_qform())[:3] * [[-1], [-1], [1]]
+    if header["dim"][0] == 2 and np.linalg.det(affine[:2, :2]):
+        affine[2] = 0, 0, 1, 0
     affine[:, :3] *= spacing / np.linalg.norm(affine[:, :3], axis=0)
     return np.asarray(affine * unit_mm)

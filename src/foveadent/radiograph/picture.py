@@ -1,6 +1,7 @@
 """PNG, JPEG, BMP and TIFF. Their print density is a viewer's geometry, never a scale."""
 
 import math
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -11,7 +12,8 @@ from PIL import BmpImagePlugin, ExifTags, Image, JpegImagePlugin, PngImagePlugin
 from foveadent.arrays import Array
 from foveadent.radiograph.colour import colourfulness, to_grey
 from foveadent.radiograph.guards import check_size, damaged
-from foveadent.radiograph.model import Radiograph, ViewerGeometry
+from foveadent.radiograph.model import Radiograph
+from foveadent.radiograph.picture_geometry import geometry_of
 from foveadent.radiograph.tone import to_display
 
 Tag = ExifTags.Base
@@ -28,11 +30,11 @@ _STRIP_PIXELS = 1 << 18
 
 def read(path: Path, kind: str) -> Radiograph:
     with path.open("rb") as file, closing(_open(file, kind)) as image:
-        geometry = _geometry(image)
         orientation = _orientation(image)
+        geometry = geometry_of(image, orientation)
         inverted = _left_inverted(image)
         grey, colour = _grey(image, path)
-    pixels = to_display(grey)
+    pixels = to_display(_as_stored(grey, kind, orientation))
     if inverted:
         np.subtract(1, pixels, out=pixels)
     return Radiograph(pixels, geometry=geometry, exif_orientation=orientation, colourfulness=colour)
@@ -40,8 +42,8 @@ def read(path: Path, kind: str) -> Radiograph:
 
 def read_stored(path: Path, kind: str) -> Array:
     with path.open("rb") as file, closing(_open(file, kind)) as image:
-        _load_as_stored(image)
-        stored = np.asarray(image)
+        orientation = _orientation(image)
+        stored = _as_stored(np.asarray(image), kind, orientation)
     return (stored != 0).astype(np.uint8) if stored.dtype == bool else stored
 
 
@@ -72,7 +74,7 @@ def _grey(image: Any, path: Path) -> tuple[Array, float]:
     if _is_deep_colour(image):
         deep = _read_deep_colour(path)
         return to_grey(deep), colourfulness(deep)
-    _load_as_stored(image)
+    image.load()
     if image.mode in ("L", "I", "F") or image.mode.startswith("I;"):
         return _in_strips(image, lambda strip: strip), 0.0
     small = image.resize((256, 256), Image.Resampling.NEAREST).convert("RGBA")
@@ -83,7 +85,7 @@ def _grey(image: Any, path: Path) -> tuple[Array, float]:
     return _in_strips(image, lambda strip: strip.convert("L")), colour
 
 
-def _in_strips(image: Image.Image, convert: Any) -> Array:
+def _in_strips(image: Image.Image, convert: Callable[[Image.Image], Image.Image]) -> Array:
     """Converting the whole image would hold three copies of it."""
     width, height = image.size
     step = max(1, _STRIP_PIXELS // width)
@@ -100,11 +102,12 @@ def _on_black(strip: Image.Image) -> Image.Image:
     return strip.convert("RGBA").convert("LA").convert("La").getchannel(0)
 
 
-def _load_as_stored(image: Any) -> None:
-    """Pillow turns a TIFF by its orientation tag as it loads, unless the tag is gone."""
-    if image.format == "TIFF":
-        image.getexif().pop(Tag.Orientation, None)
-    image.load()
+def _as_stored(decoded: Array, kind: str, orientation: int) -> Array:
+    """Pillow and OpenCV turn a TIFF by its orientation tag as they load it."""
+    if kind != "TIFF":
+        return decoded
+    mirrored = np.flip(decoded, ((), 1, (0, 1), 0, (), 1, (0, 1), 0)[orientation - 1])
+    return mirrored.swapaxes(0, 1) if orientation > 4 else mirrored
 
 
 def _is_deep_colour(image: Any) -> bool:
@@ -135,23 +138,3 @@ def _orientation(image: Any) -> int:
     except (SyntaxError, ValueError, OSError):
         return 1
     return int(orientation) if orientation in range(1, 9) else 1
-
-
-def _geometry(image: Any) -> ViewerGeometry:
-    x, y = _dots_per_mm(image)
-    if not all(0 < density < math.inf for density in (x, y)):
-        return ViewerGeometry()
-    return ViewerGeometry((1 / x, 1 / y, 1.0))
-
-
-def _dots_per_mm(image: Any) -> tuple[float, float]:
-    """As far as ITK reads it: it ignores the density in EXIF and in a PNG's pHYs."""
-    if image.format == "JPEG":
-        unit_mm = {1: 25.4, 2: 10}.get(image.info.get("jfif_unit"))
-        x, y = image.info.get("jfif_density", (0, 0))
-    elif image.format == "TIFF":
-        unit_mm = {2: 25.4, 3: 10}.get(image.tag_v2.get(Tag.ResolutionUnit, 0))
-        x, y = (image.tag_v2.get(tag, 0) for tag in (Tag.XResolution, Tag.YResolution))
-    else:
-        return 1, 1
-    return (float(x) / unit_mm, float(y) / unit_mm) if unit_mm else (1, 1)

@@ -1,7 +1,6 @@
 """The one way in for an image file."""
 
 import dataclasses
-import hashlib
 from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
@@ -10,6 +9,7 @@ import numpy as np
 
 from foveadent.arrays import Array
 from foveadent.errors import InputError
+from foveadent.ledger import file_sha256
 from foveadent.radiograph.formats import FORMATS, format_of
 from foveadent.radiograph.guards import decoding
 from foveadent.radiograph.model import Radiograph
@@ -43,8 +43,7 @@ def read_radiograph(
     decoder = _decoder(kind)
     with decoding(kind):
         radiograph = decoder.read(file, kind)
-    with file.open("rb") as content:
-        sha256 = hashlib.file_digest(content, "sha256").hexdigest()
+    sha256 = radiograph.sha256 or file_sha256(file)
     scale = given or radiograph.scale
     return dataclasses.replace(radiograph, source=str(path), sha256=sha256, scale=scale)
 

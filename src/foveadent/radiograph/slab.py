@@ -27,8 +27,8 @@ class Slab:
     origin: Array
 
     def to_radiograph(self) -> Radiograph:
-        if self.stored.dtype.kind not in "iuf" or math.prod(self.stored.shape[2:]) > 4:
-            raise InputError("The pixels are neither grey nor colour values. Export a grey image.")
+        if self.stored.dtype.kind not in "iuf":
+            raise InputError("The pixels are complex numbers. Export a grey image.")
         x, y = np.linalg.norm(self.steps, axis=0).tolist()
         warnings: list[str] = []
         spacing = believable((round(x, 7), round(y, 7)), "The header's spacing", warnings)
@@ -44,12 +44,15 @@ class Slab:
         )
 
     def _geometry(self, x: float, y: float) -> ViewerGeometry:
-        across, down = (self.steps / (x, y)).T
-        axes = np.stack([across, down, np.cross(across, down)], axis=1)
-        if not (np.isfinite([*axes, self.origin]).all() and axes[:, 2].any()):
+        if not all(0 < side < math.inf for side in (x, y)):
             return ViewerGeometry()
-        left, back, up = self.origin.tolist()
-        return ViewerGeometry((x, y, 1.0), (left, back, up), tuple(axes.ravel().tolist()))
+        across, down = self.steps.T
+        return ViewerGeometry.from_steps(across, down, (x, y), self.origin.tolist())
+
+
+def check_channels(channels: int) -> None:
+    if channels > 4:
+        raise InputError(f"The image has {channels} channels. Export a single grey image.")
 
 
 def plane_axes(size: Sequence[int]) -> tuple[int, int]:
