@@ -8,6 +8,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -138,15 +139,22 @@ def _decode(data: bytes) -> str:
 
 def _rows(text: str, delimiter: str) -> Iterator[Row]:
     """Without empty rows and trailing empty cells."""
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    # An unclosed quotation mark would swallow the rows below it, and this marker with them.
+    reader = csv.reader(io.StringIO(text + "\n\0"), delimiter=delimiter, skipinitialspace=True)
     line = 1
-    for raw in reader:
-        cells = [cell.strip() for cell in raw]
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
-            yield Row(line, cells)
-        line = reader.line_num + 1
+    with suppress(csv.Error):
+        for raw in reader:
+            cells = [cell.strip() for cell in raw]
+            if cells == ["\0"]:
+                return
+            if cells and cells[-1].endswith("\0"):
+                break
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                yield Row(line, cells)
+            line = reader.line_num + 1
+    raise csv.Error(f"line {line}")
 
 
 def _find_header(text: str, delimiter: str, is_header: Callable[[list[str]], bool]) -> Row | None:
@@ -160,8 +168,8 @@ def _find_header(text: str, delimiter: str, is_header: Callable[[list[str]], boo
 def _body(text: str, delimiter: str, header: Row, name: str) -> list[Row]:
     try:
         rows = [r for r in _rows(text, delimiter) if r.line > header.line]
-    except csv.Error:
-        raise InputError(f"{name} has a quotation mark that is never closed. Remove it.") from None
+    except csv.Error as error:
+        raise InputError(f"{name}, {error}: a quotation mark is not closed. Remove it.") from None
     for row in rows:
         if len(row.cells) > len(header.cells):
             raise InputError(

@@ -19,7 +19,7 @@ _SIGNATURES = [
     # Without a preamble: an element of group 2 or 8, then its VR or a short length.
     ("DICOM", rb"(DICM)?([\x02\x08]\0[\0-\x20]\0([A-Z]{2}|.\0\0\0)|\0\x08\0[\0-\x20][A-Z]{2})"),
 ]
-_EXTENSION = re.compile(r"(?<=.)(\.nii\.gz|\.mrk\.json|\.[a-z][a-z0-9]{1,4})$", re.IGNORECASE)
+_EXTENSION = re.compile(r"(?<=.)(\.nii\.gz|\.mrk\.json|\.[a-z][a-z0-9]{1,4})\Z", re.I | re.S)
 
 
 def format_of(path: Path) -> str | None:
