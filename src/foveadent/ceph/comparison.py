@@ -99,7 +99,8 @@ def _identity_warnings(visits: Sequence[Visit]) -> Iterator[str]:
         if first.image_sha256 and first.image_sha256 == second.image_sha256:
             yield f"Visits {one} and {other} are the same radiograph."
     if differing:
-        yield f"These may be different patients: the files differ in {', '.join(sorted(differing))}."
+        facts = ", ".join(sorted(differing))
+        yield f"These may be different patients: the files differ in {facts}."
     elif not all(visit.patient.id for visit in visits):
         yield "Not every file has a patient id, so nothing confirms that this is one patient."
 

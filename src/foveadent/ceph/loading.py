@@ -69,7 +69,7 @@ def load_visit(
     if ruler:
         tracing = calibrate(tracing, ruler)
     warnings = check_on_image(points, visit.radiograph) if visit.radiograph else visit.warnings
-    return replace(visit, tracing=tracing, warnings=warnings)
+    return replace(visit, tracing=tracing, points_source=str(path), warnings=warnings)
 
 
 def _check_kind(path: Path) -> None:
@@ -84,9 +84,10 @@ def _check_kind(path: Path) -> None:
 
 def _combine(earlier: Visit | None, radiograph: Radiograph | None, path: Path) -> Visit:
     if earlier and radiograph:
-        visit = Visit.of(radiograph, replace(earlier.tracing, source=radiograph.source))
-        patient = replace(visit.patient, sex=earlier.patient.sex or visit.patient.sex)
-        return replace(visit, patient=patient, age=earlier.age or visit.age)
+        sex = earlier.patient.sex or radiograph.patient.sex
+        tracing = replace(earlier.tracing, source=radiograph.source)
+        patient = replace(radiograph.patient, sex=sex)
+        return replace(earlier, tracing=tracing, radiograph=radiograph, patient=patient)
     if earlier:
         return replace(earlier, warnings=(_NO_IMAGE,))
     if radiograph:

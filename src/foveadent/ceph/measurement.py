@@ -85,7 +85,7 @@ class Head:
         return Measurement(definition.name, value, definition.unit, margin, norm, definition.note)
 
     def propagate(self, formula: Formula) -> tuple[float, float | None]:
-        """The value and its margin: to first order, taking the points' errors as round and independent."""
+        """The value, and to first order its margin, for errors that are round and independent."""
         unsure = sorted(formula.points & self._sds.keys())
         trials = {name: np.full(1 + 2 * len(unsure), self.points[name]) for name in formula.points}
         for index, name in enumerate(unsure):

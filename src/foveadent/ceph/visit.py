@@ -19,6 +19,7 @@ class Visit:
     patient: Patient = field(default=Patient(), repr=False)
     acquired: date | None = field(default=None, repr=False)
     age: float | None = field(default=None, repr=False)  # In years, when it was acquired
+    points_source: str = field(default="", repr=False)  # The file of corrected points, if any
     warnings: tuple[str, ...] = ()  # About how it was put together
 
     @classmethod

@@ -64,7 +64,7 @@ def command(
 
     def analyze(path: Path) -> dict[str, Any]:
         visit = load_visit(path, image=image, spacing_mm=spacing, ruler=ruler and Ruler(*ruler))
-        return writer.write_visit(visit, named_after=path)
+        return writer.write_visit(visit)
 
     results = run_batch(paths, analyze, tracing_brief if out else tracing_summary, as_json=as_json)
     writer.finish(results)

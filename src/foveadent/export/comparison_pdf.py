@@ -34,7 +34,12 @@ def comparison_png(comparison: Comparison) -> bytes:
 def _page(comparison: Comparison) -> dict[str, Any]:
     analyses = comparison.analyses
     colours = [_FIRST, *_BETWEEN[: len(analyses) - 2], _LAST]
-    measured = {name: each for a in analyses for name, each in a.measurements.items()}
+    measured = {
+        name: each
+        for analysis in analyses
+        for name, each in analysis.measurements.items()
+        if sum(name in other.measurements for other in analyses) > 1
+    }
     marks = words.note_marks(measured.values())
     names = dict.fromkeys(filter(None, (words.patient_name(a.visit.patient) for a in analyses)))
     return {
@@ -62,7 +67,7 @@ def _visit(analysis: Analysis) -> dict[str, str]:
     visit = analysis.visit
     age = "" if visit.age is None else words.age_words(visit.age)
     return {
-        "file": PurePath(visit.tracing.source).name,
+        "file": PurePath(visit.points_source or visit.tracing.source).name,
         "when": ", ".join(filter(None, (str(visit.acquired or ""), age))),
         "class": str(analysis.skeletal_class or ""),
         "scale": words.scale_words(visit.tracing.scale),
@@ -84,7 +89,7 @@ def _change(change: Change | None, unit: str = "mm") -> dict[str, Any] | None:
 
 
 def _drawing(laid: Superimposition, in_mm: bool) -> dict[str, Any]:
-    window = Window.around([at for points in laid.points for at in points.values()], room=1.25)
+    window = Window.around([at for points in laid.points for at in points.values()], room=1.33)
     # Each label goes beside whichever visit's point is farthest out on the label's side.
     labels = {}
     for name in dict.fromkeys(name for points in laid.points for name in points):

@@ -38,6 +38,7 @@ def tracing_json(analysis: Analysis) -> dict[str, Any]:
         "acquired": visit.acquired and visit.acquired.isoformat(),
         "tracing_warnings": list(tracing.warnings),
         "negative": bool(tracing.negative),
+        "points_source": visit.points_source or None,
         "image_sha256": visit.image_sha256 or None,
         "viewer_geometry": {key: list(axes) for key, axes in asdict(visit.geometry).items()},
         **stamp(FORMAT, FORMAT_VERSION),

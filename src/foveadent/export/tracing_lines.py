@@ -15,9 +15,9 @@ MODEL_COLOUR, PERSON_COLOUR = "#ff4d3d", "#3ddc84"
 
 # The side of its point on which a label stays clear of the others, for a face that looks right.
 _LABEL_SIDES = {
-    **dict.fromkeys(["S", "PNS", "U1A", "Mo"], -0.6 - 0.8j),
+    **dict.fromkeys(["S", "PNS", "U1A", "L1A", "Mo"], -0.6 - 0.8j),
     **dict.fromkeys(["Po", "Ar", "B", "Pog"], -1 + 0j),
-    **dict.fromkeys(["Go", "Me", "L1A"], -0.7 + 0.7j),
+    **dict.fromkeys(["Go", "Me"], -0.7 + 0.7j),
     **dict.fromkeys(["Gn", "U1"], 0.7 + 0.7j),
     **dict.fromkeys(["N", "Or", "ANS"], 0.5 - 0.85j),
     "A": -0.8 + 0.6j,

@@ -23,9 +23,8 @@ _GLIMPSE_COLOUR, _PATH_COLOUR = "#8f7bff", "#00f0d0"
 
 def overlay_png(radiograph: Radiograph, tracing: Tracing, *, glimpses: bool = False) -> bytes:
     """Pixel for pixel over the radiograph, unless that is longer than `MAX_SIDE`."""
-    return cv2.imencode(".png", overlay(radiograph, tracing, glimpses=glimpses)[..., ::-1])[
-        1
-    ].tobytes()
+    picture = cv2.cvtColor(overlay(radiograph, tracing, glimpses=glimpses), cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".png", picture)[1].tobytes()
 
 
 def overlay(radiograph: Radiograph, tracing: Tracing, *, glimpses: bool = False) -> Array:

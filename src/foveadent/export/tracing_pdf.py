@@ -61,6 +61,7 @@ def _facts(analysis: Analysis) -> list[tuple[str, str]]:
         "Taken": str(visit.acquired or ""),
         "Age": "" if visit.age is None else words.age_words(visit.age),
         "File": PurePath(tracing.source).name,
+        "Points": PurePath(visit.points_source).name,
         "Scale": words.scale_words(tracing.scale),
         "Model": words.model_words(visit),
         "Set by hand": "all points"

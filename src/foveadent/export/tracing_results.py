@@ -43,11 +43,11 @@ class TracingWriter:
         """Writes NAME.json, .mrk.json, .png and .pdf, and returns the JSON object."""
         return self.write_visit(Visit.of(radiograph, tracing))
 
-    def write_visit(self, visit: Visit, *, named_after: Path | None = None) -> dict[str, Any]:
+    def write_visit(self, visit: Visit) -> dict[str, Any]:
         analysis = self._analyzer.analyze(visit)
         result = tracing_json(analysis)
         if self._folder:
-            stem = self._folder.stem_for(self._suffixed(named_after or Path(visit.tracing.source)))
+            stem = self._folder.stem_for(self._owner(visit))
             for extension, content in self._files(analysis, result).items():
                 self._folder.write(stem + extension, content)
             self._tables.add(analysis)
@@ -74,11 +74,15 @@ class TracingWriter:
             files[".png"] = overlay_png(visit.radiograph, visit.tracing, glimpses=self._glimpses)
         return files
 
-    def _suffixed(self, source: Path) -> Path:
+    def _owner(self, visit: Visit) -> Path:
+        """What the files are named after. Markups that are edited again keep their name, unless
+        they have been saved over with another image's points.
+        """
+        source = Path(visit.points_source or visit.tracing.source)
         if not self._suffix:
             return source
-        stem = without_extension(source.name)
-        return source.parent / f"{stem}{self._suffix}{source.name[len(stem) :]}"
+        image = visit.image_sha256 if visit.image_sha256.isalnum() else ""
+        return source / image[:64] / f"{without_extension(source.name)[:100]}{self._suffix}.json"
 
 
 def tracing_markups(visit: Visit) -> str:

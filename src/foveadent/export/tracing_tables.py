@@ -45,7 +45,7 @@ class BatchTables:
             for kind in ("", " margin", " deviation")
             for name, unit in self._units.items()
         ]
-        header = [*_WHO, "error", *figures, *_HOW, "notes"]
+        header = [*_WHO, "error", *figures, *_HOW, "notes", "points_source"]
         return csv_bytes(header, ([row.get(column) for column in header] for row in self._rows))
 
     def landmarks_csv(self) -> bytes:
@@ -58,6 +58,7 @@ def _about(analysis: Analysis) -> dict[str, object]:
     notes = dict.fromkeys(each.note for each in analysis.measurements.values() if each.note)
     return {
         "source": tracing.source,
+        "points_source": visit.points_source,
         "patient_id": visit.patient.id,
         "patient_name": patient_name(visit.patient),
         "acquired": visit.acquired,

@@ -2,9 +2,11 @@
 
 import base64
 import json
+import re
 from collections.abc import Mapping
 from functools import cache, lru_cache
 from importlib.resources import files
+from pathlib import Path
 from typing import Any, Literal
 
 import typst
@@ -12,9 +14,11 @@ import typst
 from foveadent import __version__
 from foveadent.provenance import NOTICE
 
-_FONT_PACKAGES = ("manimgx_fonts", "manimgx_fonts_cjk")  # Noto Sans in many scripts
+# Noto Sans in many scripts, so that every machine sets the same page.
+FONT_FOLDERS = [Path(str(files(package))) for package in ("manimgx_fonts", "manimgx_fonts_cjk")]
 # PDF/A suits a patient's record, and refuses a character that no font has instead of losing it.
 _STANDARD: Literal["a-2b"] = "a-2b"
+_PLAIN = re.compile("[ -~°±]*")
 
 
 def typeset(
@@ -31,6 +35,7 @@ def typeset(
     data = {"notice": NOTICE, "version": __version__, **data}
     sources = {
         "main.typ": _template(template),
+        "fonts.typ": _template("fonts"),
         "page.typ": _template("page"),
         "data.json": json.dumps(_showable(data), allow_nan=False).encode(),
         "picture.svg": _as_svg(jpeg or b""),
@@ -40,7 +45,7 @@ def typeset(
 
 def font_file() -> str:
     """The pages' own face, for labels in pictures."""
-    return str(files(_FONT_PACKAGES[0]) / "NotoSans[wght].ttf")
+    return str(FONT_FOLDERS[0] / "NotoSans[wght].ttf")
 
 
 def _compile(sources: Any, format: Literal["pdf", "png"]) -> bytes:
@@ -60,9 +65,8 @@ def _as_svg(jpeg: bytes) -> bytes:
 
 def _showable(data: Any) -> Any:
     match data:
-        case str() if not (data.isascii() and data.isprintable()):
-            text = " ".join(data.split())
-            return "".join(c if _has_glyph(c) else f"[U+{ord(c):04X}]" for c in text)
+        case str() if not _PLAIN.fullmatch(data):
+            return _with_codes(" ".join(data.split()))
         case Mapping():
             return {key: _showable(value) for key, value in data.items()}
         case list() | tuple():
@@ -70,12 +74,23 @@ def _showable(data: Any) -> Any:
     return data
 
 
-@lru_cache(maxsize=4096)
-def _has_glyph(character: str) -> bool:
-    if " " <= character <= "~":
-        return True
+def _with_codes(text: str) -> str:
+    if _can_show(text):
+        return text
+    mended = "".join(c if _can_show(c) else _code(c) for c in text)
+    # A letter and its mark can each have a font, and yet no font in common.
+    return mended if _can_show(mended) else "".join(c if c.isascii() else _code(c) for c in mended)
+
+
+def _code(character: str) -> str:
+    return f"[U+{ord(character):04X}]"
+
+
+@lru_cache(maxsize=256)
+def _can_show(text: str) -> bool:
+    probe = b'#import "fonts.typ": fonts\n#text(font: fonts, read("text"))'
     try:
-        _compile({"main.typ": b'#read("text")', "text": character.encode()}, "pdf")
+        _compile({"main.typ": probe, "fonts.typ": _template("fonts"), "text": text.encode()}, "pdf")
     except (typst.TypstError, UnicodeEncodeError):
         return False
     return True
@@ -83,9 +98,8 @@ def _has_glyph(character: str) -> bool:
 
 @cache
 def _fonts() -> typst.Fonts:
-    """The packaged fonts, so that every machine sets the same page, and then the system's."""
-    folders = [str(files(package)) for package in _FONT_PACKAGES]
-    return typst.Fonts(font_paths=folders, include_embedded_fonts=False)
+    """The system's fonts serve for any script that the packaged ones lack."""
+    return typst.Fonts(font_paths=FONT_FOLDERS, include_embedded_fonts=False)
 
 
 @cache

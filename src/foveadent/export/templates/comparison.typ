@@ -32,7 +32,7 @@
   let (whole, ..jaws) = data.drawings
   grid(
     columns: 2, column-gutter: 3mm,
-    drawing(whole, 109mm), stack(spacing: 3mm, ..jaws.map(it => drawing(it, 53mm))),
+    drawing(whole, 120mm), stack(spacing: 3mm, ..jaws.map(it => drawing(it, 58.5mm))),
   )
 } else {
   stack(dir: ltr, spacing: 3mm, ..data.drawings.map(it => drawing(it, 80mm)))

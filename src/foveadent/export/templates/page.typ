@@ -1,5 +1,7 @@
 // What the reports share. Every string in `data` is shown as text, never evaluated.
 
+#import "fonts.typ": fonts
+
 #let data = json("data.json")
 #let ink = rgb("#1c2733")
 #let muted = rgb("#5d6b7a")
@@ -9,19 +11,14 @@
 #let amber = rgb("#b56500")
 #let red = rgb("#bd271e")
 
-#let scripts = (
-  "Arabic", "Hebrew", "Devanagari", "Bengali", "Gurmukhi", "Gujarati", "Oriya", "Tamil", "Telugu",
-  "Kannada", "Malayalam", "Sinhala", "Thai", "Lao", "Khmer", "Myanmar", "Armenian", "Georgian",
-  "Ethiopic", "CJK JP",
-)
-
 #let minus(figure) = figure.replace("-", "−")
 #let quiet(body) = text(fill: muted, body)
 #let caption(body) = text(size: 6.3pt, fill: muted, weight: 600, tracking: 0.3pt, upper(body))
 #let footnote-mark(mark) = if mark != "" { super(typographic: false, size: 0.75em, mark) }
 
-// A long file name or code must be able to break anywhere.
+// A long file name or code may break anywhere, and a command's option nowhere.
 #let breakable(words) = {
+  show regex(" --[a-z-]+"): it => [ #box(it.text.trim())]
   show regex("[!-~]{24,}"): it => it.text.clusters().map(box).join()
   words
 }
@@ -55,10 +52,7 @@
 
 #let report(title, body) = {
   set document(title: title)
-  set text(
-    font: ("Noto Sans", ..scripts.map(script => "Noto Sans " + script)),
-    size: 7.8pt, fill: ink, lang: "en",
-  )
+  set text(font: fonts, size: 7.8pt, fill: ink, lang: "en")
   set par(leading: 0.5em, spacing: 0.8em)
   set block(spacing: 3mm)
   set page(paper: "a4", margin: (x: 14mm, top: 12mm, bottom: 14mm), footer-descent: 3mm, footer: {
@@ -86,12 +80,12 @@
     box(width: size.width + 1pt, body),
   )
 }
-#let scale-bar(bar, side, colour) = if bar != none {
-  place(bottom + left, dx: 3mm, dy: -3mm, stack(
+#let scale-bar(bar, side, colour, fill: none) = if bar != none {
+  place(bottom + left, dx: 2mm, dy: -2mm, box(fill: fill, inset: 1mm, radius: 0.6mm, stack(
     spacing: 1mm,
     text(size: 6pt, fill: colour, bar.label),
     line(length: bar.length * side, stroke: 1pt + colour),
-  ))
+  )))
 }
 
 // Shrinks what is taller than `height` until it fits, at the same width.

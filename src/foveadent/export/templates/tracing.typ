@@ -17,7 +17,7 @@
     label-at(it, side, name(stroke: (paint: black, thickness: 1.1pt, join: "round"), it.name))
     label-at(it, side, name(fill: white, it.name))
   }
-  scale-bar(bar, side, white)
+  scale-bar(bar, side, white, fill: black.transparentize(35%))
 })
 
 #let summary = {

@@ -1,0 +1,48 @@
+"""Tracings built from the average head, stored in any pose."""
+
+import cmath
+import math
+
+import numpy as np
+
+from foveadent.ceph.analysis import Analyzer
+from foveadent.ceph.skull import AVERAGE_HEAD
+from foveadent.ceph.tracing import Landmark, Tracing
+from foveadent.ceph.visit import Visit
+from foveadent.radiograph import Scale
+
+ADDED = {"U1A": 53 + 45j, "L1A": 52 + 84j, "Mo": 32 + 61j, "Prn": 82 + 33j, "Co": -11 + 20j}
+
+
+def head(*, without=(), **moves):
+    """Millimetres from sella. `A=2` moves A forward, and `A=2j` down."""
+    return {n: at + moves.get(n, 0) for n, at in AVERAGE_HEAD.items() if n not in without}
+
+
+def traced(points=None, *, spacing=(0.5, 0.5), degrees=0, mirrored=False, radius_mm=1.0, **fields):
+    """The head in the middle of a 200 mm frame."""
+    landmarks = {}
+    for name, at in (head() if points is None else points).items():
+        at -= 30 + 45j
+        at = (at.conjugate() * -1 if mirrored else at) * cmath.rect(1, math.radians(degrees))
+        radius = radius_mm and radius_mm / math.sqrt(spacing[0] * spacing[1])
+        landmarks[name] = Landmark(
+            (at.real + 100) / spacing[0], (at.imag + 100) / spacing[1], radius
+        )
+    return Tracing(landmarks, **{"source": "ceph.dcm", "scale": Scale(spacing, "user"), **fields})
+
+
+def analysed(tracing=None, **options):
+    return Analyzer(**options).analyze(Visit(tracing or traced()))
+
+
+def values(analysis):
+    return {name: each.value for name, each in analysis.measurements.items()}
+
+
+def film(tracing, shape=(400, 400)):
+    """Dark pixels, but for a bright patch around sella."""
+    rows, columns = np.indices(shape)
+    sella, (across, down) = tracing.landmarks["S"], tracing.scale.spacing_mm
+    near = np.hypot((columns - sella.x) * across, (rows - sella.y) * down) < 12
+    return np.where(near, 0.9, 0.2).astype(np.float32)

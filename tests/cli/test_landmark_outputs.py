@@ -1,0 +1,61 @@
+"""What `landmark` prints and writes, on the demo's population mean."""
+
+import json
+
+import pytest
+
+from foveadent.ceph.scheme import LANDMARKS
+from foveadent.export.tracing_demo import population_mean_dicom
+from tests.export.pages import page_text
+
+
+@pytest.fixture
+def ceph(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "ceph.dcm").write_bytes(population_mean_dicom())
+    return tmp_path / "ceph.dcm"
+
+
+def test_without_out_it_prints_a_table_and_writes_nothing(cli, ceph):
+    run = cli("landmark", ceph, "--analysis", "steiner")
+    assert run.exit_code == 0
+    assert "Steiner 1953" in run.stdout
+    assert "Downs" not in run.stdout
+    assert list(ceph.parent.iterdir()) == [ceph]
+
+
+def test_a_batch_goes_on_after_a_refusal(cli, ceph):
+    (ceph.parent / "empty.dcm").touch()
+    run = cli("landmark", "empty.dcm", ceph, "--json", "--out", "results", "--spacing", "0,26")
+    refused, result = map(json.loads, run.stdout.splitlines())
+    assert (run.exit_code, list(refused)) == (1, ["source", "error"])
+    assert tuple(point["name"] for point in result["landmarks"]) == LANDMARKS
+    assert (result["spacing_mm"], result["model"]) == ([0.26, 0.26], "ceph_landmarks")
+    assert sorted(path.name for path in ceph.parent.glob("results/[!.]*")) == [
+        *("ceph.json", "ceph.mrk.json", "ceph.pdf", "ceph.png"),
+        *("landmarks.csv", "measurements.csv"),
+    ]
+    assert result["weights_sha256"][:12] in page_text(
+        (ceph.parent / "results/ceph.pdf").read_bytes()
+    )
+
+
+def test_fixed_points_stay_and_added_ones_are_measured(cli, ceph):
+    (ceph.parent / "mine.csv").write_text("name,x,y\nSella,330,400\nNose tip,660,560")
+    result = json.loads(cli("landmark", ceph, "--fixed", "mine.csv", "--json").stdout)
+    assert result["landmarks"][0] == {"name": "S", "x": 330, "y": 400, "radius_px": None}
+    assert "Upper lip to E-line" in [each["name"] for each in result["measurements"]]
+
+
+def test_an_image_compares_with_its_own_result(cli, ceph):
+    cli("landmark", ceph, "--out", "results", "--glimpses")
+    result = json.loads(cli("compare", ceph, "results/ceph.mrk.json", "--json").stdout)
+    assert max(abs(each["change"]) for each in result["changes"]) < 0.01
+    assert "same radiograph" in result["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    "options", [["--glimpses"], ["b.dcm", "--fixed", "ceph.dcm"], ["--spacing", "0"]]
+)
+def test_wrong_usage_exits_with_two(cli, ceph, options):
+    assert cli("landmark", ceph, *options).exit_code == 2
