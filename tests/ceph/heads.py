@@ -25,7 +25,7 @@ def traced(points=None, *, spacing=(0.5, 0.5), degrees=0, mirrored=False, radius
     for name, at in (head() if points is None else points).items():
         at -= 30 + 45j
         at = (at.conjugate() * -1 if mirrored else at) * cmath.rect(1, math.radians(degrees))
-        radius = radius_mm and radius_mm / math.sqrt(spacing[0] * spacing[1])
+        radius = radius_mm and radius_mm / min(spacing)
         landmarks[name] = Landmark(
             (at.real + 100) / spacing[0], (at.imag + 100) / spacing[1], radius
         )

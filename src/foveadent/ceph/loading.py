@@ -133,7 +133,7 @@ def _find_image(path: Path, earlier: Visit | None) -> Radiograph | None:
     places = [
         place
         for place in sorted(path.parent.glob(glob.escape(stem) + "*"))
-        if without_extension(place.name) == stem and not written.lists(place.name)
+        if without_extension(place.name) == stem and not written.is_untouched(place.name)
     ]
     if earlier:
         source, folders = Path(earlier.tracing.source), path.resolve().parents[:3]

@@ -9,8 +9,7 @@ import numpy as np
 from foveadent.arrays import Array
 from foveadent.ceph.formula import Formula
 from foveadent.ceph.norms import Norm
-from foveadent.ceph.scheme import standard_names
-from foveadent.ceph.skull import find_pose, true_points
+from foveadent.ceph.skull import find_pose, true_points, true_radii
 from foveadent.ceph.tracing import Tracing
 
 # Standard deviations in the radius that holds 90% of a round Gaussian, and in a 90% margin.
@@ -63,13 +62,7 @@ class Head:
         self.pose = find_pose(points)
         self.points = {n: self.pose.apply(p) for n, p in points.items()} if self.pose else points
         self.has_scale = tracing.scale is not None
-        pixel = math.sqrt(math.prod(tracing.scale.spacing_mm)) if tracing.scale else 1.0
-        names = standard_names(tracing.landmarks)
-        self._sds = {
-            names[name]: point.radius_px * pixel / _RADIUS_SDS
-            for name, point in tracing.landmarks.items()
-            if point.radius_px is not None
-        }
+        self._sds = {name: radius / _RADIUS_SDS for name, radius in true_radii(tracing).items()}
 
     def measure(self, definition: Definition, norm: Norm | None = None) -> Measurement | None:
         """None without its points, without a scale for a length, or without a side for a sign."""

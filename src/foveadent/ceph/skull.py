@@ -60,6 +60,17 @@ def true_points(tracing: Tracing) -> dict[str, complex]:
     }
 
 
+def true_radii(tracing: Tracing) -> dict[str, float]:
+    """Like `true_points`, for those that have a radius. Of unequal pixels it counts the finer."""
+    pixel = min(tracing.scale.spacing_mm) if tracing.scale else 1.0
+    names = standard_names(tracing.landmarks)
+    return {
+        names[name]: point.radius_px * pixel
+        for name, point in tracing.landmarks.items()
+        if point.radius_px is not None
+    }
+
+
 def find_pose(points: Mapping[str, complex]) -> Pose | None:
     """None where the known points are too few, or too near to one line, to tell."""
     found, average = _pair_with_average(points)

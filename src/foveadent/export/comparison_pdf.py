@@ -93,7 +93,7 @@ def _drawing(laid: Superimposition, in_mm: bool) -> dict[str, Any]:
     # Each label goes beside whichever visit's point is farthest out on the label's side.
     labels = {}
     for name in dict.fromkeys(name for points in laid.points for name in points):
-        side = lines.label_side(name)
+        side = lines.label_side(name, laid.points[0])
         places = [points[name] for points in laid.points if name in points]
         labels[name] = window.label(name, max(places, key=lambda at: (at / side).real), side)
     return {

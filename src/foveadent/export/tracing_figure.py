@@ -1,6 +1,5 @@
 """The report's picture: the head upright, facing right and at true aspect."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +7,7 @@ import cv2
 import numpy as np
 
 from foveadent.ceph.scheme import standard_names
-from foveadent.ceph.skull import Pose, find_pose, true_points
+from foveadent.ceph.skull import Pose, find_pose, true_points, true_radii
 from foveadent.ceph.visit import Visit
 from foveadent.export import tracing_lines as lines
 
@@ -48,17 +47,14 @@ def tracing_figure(visit: Visit) -> tuple[dict[str, Any], bytes | None]:
     pose = find_pose(stored) or Pose()
     points = {name: pose.apply(point) for name, point in stored.items()}
     window = Window.around(list(points.values()), room=1.32)
-    spacing = tracing.scale.spacing_mm if tracing.scale else (1.0, 1.0)
-    names = standard_names(tracing.landmarks)
+    names, radii = standard_names(tracing.landmarks), true_radii(tracing)
     marks = [
-        window.label(name, points[names[name]], lines.label_side(names[name]))
+        window.label(name, points[standard], lines.label_side(standard, points))
         | {
-            "radius": min(
-                0.5, (point.radius_px or 0) * math.sqrt(math.prod(spacing)) / window.side
-            ),
-            "colour": lines.PERSON_COLOUR if point.radius_px is None else lines.MODEL_COLOUR,
+            "radius": min(0.5, radii.get(standard, 0) / window.side),
+            "colour": lines.MODEL_COLOUR if standard in radii else lines.PERSON_COLOUR,
         }
-        for name, point in tracing.landmarks.items()
+        for name, standard in names.items()
     ]
     drawing = {
         "lines": [
@@ -69,16 +65,15 @@ def tracing_figure(visit: Visit) -> tuple[dict[str, Any], bytes | None]:
         "bar": window.scale_bar() if tracing.scale else None,
         "has_picture": visit.radiograph is not None,
     }
-    return drawing, _picture(visit, window, pose, spacing)
+    return drawing, _picture(visit, window, pose)
 
 
-def _picture(
-    visit: Visit, window: Window, pose: Pose, spacing: tuple[float, float]
-) -> bytes | None:
+def _picture(visit: Visit, window: Window, pose: Pose) -> bytes | None:
     if visit.radiograph is None:
         return None
     pixels, negative = visit.radiograph.pixels, visit.tracing.negative
     grey = cv2.convertScaleAbs(pixels, alpha=-255 if negative else 255, beta=255 * negative)
+    spacing = visit.tracing.scale.spacing_mm if visit.tracing.scale else (1.0, 1.0)
     step = window.side / _SIDE_PX
     # Averaging first, as sampling a large image sparsely would alias its grain.
     stored_size = np.array(grey.shape[::-1])

@@ -34,7 +34,10 @@ def strokes(points: Mapping[str, complex]) -> Iterator[tuple[str, complex, compl
                     yield kind, points[start], points[end]
 
 
-def label_side(name: str) -> complex:
+def label_side(name: str, points: Mapping[str, complex]) -> complex:
+    """`points` face right. In a reverse overjet the incisors' labels change sides."""
+    if name in ("U1", "L1") and points.get("U1", 0j).real < points.get("L1", 0j).real:
+        return _LABEL_SIDES["L1" if name == "U1" else "U1"]
     return _LABEL_SIDES.get(name, 1 + 0j)
 
 

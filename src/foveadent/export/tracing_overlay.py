@@ -40,8 +40,10 @@ def overlay(radiograph: Radiograph, tracing: Tracing, *, glimpses: bool = False)
         colour = lines.PERSON_COLOUR if point.radius_px is None else lines.MODEL_COLOUR
         canvas.ring(points[name], point.radius_px or 0, colour)
         canvas.dot(points[name], colour)
-    pose = find_pose(true_points(tracing)) or Pose()
-    sides = {name: pose.undo(lines.label_side(names[name])) for name in points}
+    stored = true_points(tracing)
+    pose = find_pose(stored) or Pose()
+    upright = {name: pose.apply(point) for name, point in stored.items()}
+    sides = {name: pose.undo(lines.label_side(names[name], upright)) for name in points}
     return canvas.labelled((name, at, sides[name]) for name, at in points.items())
 
 

@@ -113,8 +113,8 @@
     columns: (side, 1fr), column-gutter: 5mm,
     drawing(side), grid.cell(inset: (bottom: 12mm), summary),
   )
-  v(-7.5mm)
-  pad(left: side + 5mm, sign-off)
+  v(-8mm)
+  pad(left: side + 5mm, bottom: 3mm, sign-off)
   if count > 0 { measurements(row-height) }
   legend
 })
