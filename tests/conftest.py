@@ -1,3 +1,4 @@
+import csv
 import os
 from pathlib import Path
 
@@ -25,6 +26,29 @@ def data():
 def cli():
     """Runs the command line in this process. A crash is raised, not turned into a status."""
     return lambda *args: CliRunner().invoke(main, list(map(str, args)), catch_exceptions=False)
+
+
+@pytest.fixture(scope="session")
+def tracer():
+    from foveadent.ceph.tracer import Tracer
+
+    return Tracer()
+
+
+@pytest.fixture(scope="session")
+def numberer():
+    from foveadent.panoramic.numberer import ToothNumberer
+
+    return ToothNumberer()
+
+
+@pytest.fixture(scope="session")
+def ufba(data):
+    """The images of each split."""
+    splits = {"train": [], "val": [], "test": []}
+    for row in csv.DictReader((data / "ufba425/split.csv").read_text().splitlines()):
+        splits[row["split"]].append(data / "ufba425/images" / f"{row['image']}.jpg")
+    return splits
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,7 +1,10 @@
 """Finds the MONAI bundles, and reads and writes their weights."""
 
 import hashlib
+import json
 import pickle
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +16,9 @@ from foveadent.errors import InputError
 from foveadent.provenance import ModelId
 
 WEIGHTS = Path("models", "model.pt")
+METADATA = Path("configs", "metadata.json")
+# What torch.load raises, depending on where the file was cut or changed
+DAMAGED_WEIGHTS = (OSError, RuntimeError, EOFError, LookupError, ValueError, pickle.UnpicklingError)
 
 
 def shipped_bundle(name: str) -> Path:
@@ -22,25 +28,82 @@ def shipped_bundle(name: str) -> Path:
     return installed if installed.is_dir() else package.parents[1] / "monai_bundle" / name
 
 
-def bundle_folder(name: str, model: Path | None) -> Path:
-    """The user's `model` folder, if one is given, or the shipped bundle."""
-    if model is None:
-        return shipped_bundle(name)
-    if not (model / WEIGHTS).is_file() or not (model / "configs" / "metadata.json").is_file():
-        raise InputError(f"{model} is not a trained bundle. Give the --out of `foveadent train`.")
-    return model
+@contextmanager
+def reading_metadata(folder: Path | str, kind: str, version: int) -> Iterator[dict[str, Any]]:
+    """The metadata of a "landmark", "teeth" or "foid" model. A gap in it refuses the model."""
+    try:
+        metadata = json.loads(Path(folder, METADATA).read_bytes())
+        if (found := metadata[f"{kind}_model_format"]) != version:
+            raise InputError(f"{folder} is in a newer format ({found}). Upgrade foveadent.")
+        yield metadata
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(
+            f"{folder} is not a {kind} model. Give the --out of the `foveadent train` for this job."
+        ) from error
 
 
 def parse_bundle(folder: Path, *configs: str, **overrides: Any) -> ConfigParser:
-    """The bundle's `configs`, merged in order, with `overrides` in place of their entries."""
+    """The bundle's `configs`, merged in order, with those `overrides` that are not None."""
     parser = ConfigParser()
     parser.read_config([folder / "configs" / config for config in configs])
-    parser.read_meta(folder / "configs" / "metadata.json")
+    parser.read_meta(folder / METADATA)
     parser.parse()
     for key, value in {"bundle_root": folder, **overrides}.items():
-        parser[key] = _literal(value)
+        if value is not None:
+            parser[key] = _literal(value)
     parser.parse()
     return parser
+
+
+def parse_model(name: str, model: Path | None, *overlays: str, **overrides: Any) -> ConfigParser:
+    """The shipped bundle's inference configs, set to `model`'s weights if one is given.
+
+    A user's model gives only metadata and weights, so loading it runs none of its configs' code.
+    """
+    shipped = shipped_bundle(name)
+    root = Path(model or shipped)
+    return parse_bundle(shipped, "inference.json", *overlays, bundle_root=root, **overrides)
+
+
+def evaluate_model(name: str, model: Path | None, **settings: Any) -> dict[str, Any]:
+    """The `scores` of `evaluate.json`."""
+    with refusals_unwrapped():
+        parser = parse_model(name, model, "evaluate.json", **settings)
+        return dict(parser.get_parsed_content("scores"))
+
+
+def train_bundle(name: str, out: Path, *overlays: str, **settings: Any) -> ConfigParser:
+    """Runs `train.json`, in one process or under torchrun, and so writes a bundle to `out`."""
+    configs = "train.json", *overlays, "multi_gpu_train.json"
+    parser = parse_bundle(shipped_bundle(name), *configs, output_dir=out, **settings)
+    _run(parser)
+    return parser
+
+
+def _run(parser: ConfigParser) -> None:
+    """Does what `python -m monai.bundle run` does."""
+    with refusals_unwrapped():
+        try:
+            parser.get_parsed_content("initialize", default=None)
+            parser.get_parsed_content("run")
+        finally:
+            parser.get_parsed_content("finalize", default=None)
+
+
+@contextmanager
+def refusals_unwrapped() -> Iterator[None]:
+    """MONAI's configs and `Compose` wrap every error. This lets the user's own through."""
+    try:
+        yield
+    except RuntimeError as error:
+        cause = error.__cause__
+        while cause is not None and not isinstance(cause, InputError | OSError):
+            cause = cause.__cause__
+        if cause is None:
+            raise
+        raise cause from None
 
 
 def _literal(value: Any) -> Any:
@@ -66,8 +129,18 @@ def read_weights(folder: Path | str) -> dict[str, Tensor]:
     path = Path(folder, WEIGHTS)
     try:
         return dict(torch.load(path, map_location="cpu", weights_only=True))
-    except (OSError, RuntimeError, EOFError, pickle.UnpicklingError) as error:
+    except DAMAGED_WEIGHTS as error:
         raise InputError(f"{path} is missing or damaged. Restore it, or train again.") from error
+
+
+def load_weights(network: nn.Module, folder: Path | str) -> nn.Module:
+    try:
+        network.load_state_dict(read_weights(folder))
+    except RuntimeError as error:
+        raise InputError(
+            f"The weights in {folder} do not fit its metadata. Train again."
+        ) from error
+    return network.eval()
 
 
 def write_weights(network: nn.Module, folder: Path | str) -> None:

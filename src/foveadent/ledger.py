@@ -39,16 +39,13 @@ class Ledger:
         self._files: dict[str, dict[str, str]] = {}
         self._catch_up()
 
-    def lists(self, name: str) -> bool:
-        return fold(name) in self._files
-
     def is_untouched(self, name: str, *, asked_as: str | None = None) -> bool:
         """Whether the file is still as it was written, and, if given, under that request."""
         entry = self._files.get(fold(name))
         path = self._folder / name
         if entry is None or not path.is_file() or asked_as not in (None, entry.get("asked_as")):
             return False
-        return entry.get("sha256") == file_sha256(path)
+        return os.access(path, os.R_OK) and entry.get("sha256") == file_sha256(path)
 
     def record_file(self, name: str, content: bytes, *, asked_as: str) -> None:
         self._append(file=name, asked_as=asked_as, sha256=hashlib.sha256(content).hexdigest())

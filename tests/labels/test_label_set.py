@@ -113,7 +113,7 @@ def test_corrected_results_go_to_the_image_they_were_made_for(tmp_path):
         markups = results.write(f"{stem}.mrk.json", markups_json({"S": (x, 5)}, GEOMETRY))
     markups.write_text(markups_json({"S": (9, 5)}, GEOMETRY))
     labels = read_labels(tmp_path / "results")
-    assert [x_of(labels, image) for image in images] == [1, 9, None]
+    assert [x_of(labels, image) for image in (*images, "a-2.png")] == [1, 9, None, None]
 
 
 def test_the_public_table_covers_its_images(data):

@@ -1,5 +1,6 @@
 """One writer for each format and compression. Each takes a folder and pixels."""
 
+import SimpleITK as sitk
 from pydicom import uid
 
 from tests.radiograph.builders import write_dicom, write_itk, write_picture
@@ -7,6 +8,17 @@ from tests.radiograph.builders import write_dicom, write_itk, write_picture
 
 def _dicom(syntax):
     return lambda folder, pixels: write_dicom(folder / "a.dcm", pixels, TransferSyntaxUID=syntax)
+
+
+def _lossless_jpeg(folder, pixels):
+    """pydicom cannot write it, though it is the usual compression of radiographs."""
+    writer = sitk.ImageFileWriter()
+    writer.SetImageIO("GDCMImageIO")
+    writer.SetFileName(str(folder / "a.dcm"))
+    writer.UseCompressionOn()
+    writer.SetCompressor("JPEG")
+    writer.Execute(sitk.GetImageFromArray(pixels))
+    return folder / "a.dcm"
 
 
 def _file(write, name, **options):
@@ -19,6 +31,7 @@ DEEP = {
     "dicom-big-endian": _dicom(uid.ExplicitVRBigEndian),
     "dicom-deflated": _dicom(uid.DeflatedExplicitVRLittleEndian),
     "dicom-rle": _dicom(uid.RLELossless),
+    "dicom-jpeg-lossless": _lossless_jpeg,
     "dicom-jpeg-ls": _dicom(uid.JPEGLSLossless),
     "dicom-jpeg-2000": _dicom(uid.JPEG2000Lossless),
     "png": _file(write_picture, "a.png"),

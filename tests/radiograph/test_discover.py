@@ -58,6 +58,12 @@ def test_earlier_results_are_no_inputs_unless_named(tmp_path, out):
     assert find_images([overlay]) == [overlay]
 
 
+def test_a_radiograph_that_took_a_results_name_is_an_input(tmp_path):
+    ResultFolder(tmp_path, []).write("a.png", "overlay")
+    image = write_picture(tmp_path / "a.png", GREY)
+    assert find_images([tmp_path]) == [image]
+
+
 def test_a_dicomdir_gives_its_images_even_in_lower_case(tmp_path):
     study = {"PatientID": "1", "StudyDate": "20240101", "StudyTime": "12", "StudyID": "1"}
     loose = write_dicom(tmp_path / "loose.dcm", GREY, **study, SeriesNumber=1, InstanceNumber=1)

@@ -51,7 +51,7 @@ _OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.USub: "-", ast.Mult: "*", ast.Div:
 class Formula(NamedTuple):
     kind: Kind
     points: frozenset[str]
-    compute: Callable[[Mapping[str, Array]], Any]
+    compute: Callable[[Mapping[str, Array | complex]], Any]
 
 
 def parse_formula(text: str) -> Formula:

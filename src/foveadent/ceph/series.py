@@ -37,10 +37,11 @@ def open_visits(
 
         return Tracer(model=model, device=device)
 
-    spacings = [*spacings_mm] * len(paths) if len(spacings_mm) == 1 else spacings_mm
+    given: list[float | None] = [*spacings_mm] or [None]
+    spacings = given * len(paths) if len(given) == 1 else given
     return [
         _open(path, spacing, tracer, check_view)
-        for path, spacing in zip(paths, spacings or [None] * len(paths), strict=True)
+        for path, spacing in zip(paths, spacings, strict=True)
     ]
 
 

@@ -37,6 +37,8 @@ _TRAIN = _Commands(
     help="Train a model on your own labelled images.",
     modules={
         "landmarks": "train_landmarks",
+        "teeth": "train_teeth",
+        "identity": "train_identity",
     },
 )
 _EVALUATE = _Commands(
@@ -44,6 +46,8 @@ _EVALUATE = _Commands(
     help="Measure a model against labelled images.",
     modules={
         "landmarks": "evaluate_landmarks",
+        "teeth": "evaluate_teeth",
+        "identity": "evaluate_identity",
     },
 )
 main = _Commands(
@@ -56,6 +60,10 @@ main = _Commands(
         "landmark": "landmark",
         "analyze": "analyze",
         "compare": "compare",
+        "teeth": "teeth",
+        "gallery": "gallery",
+        "identify": "identify",
+        "reconcile": "reconcile",
     },
 )
 click.version_option(__version__, prog_name="foveadent")(main)

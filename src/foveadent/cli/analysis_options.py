@@ -23,7 +23,7 @@ class Number(click.ParamType):
     def convert(
         self, value: Any, param: click.Parameter | None, ctx: click.Context | None
     ) -> float:
-        number = click.FLOAT.convert(str(value).replace(",", "."), param, ctx)
+        number = click.FLOAT(str(value).replace(",", "."), param, ctx)
         if not self.low <= number <= self.high:
             self.fail(f"{value} is not between {self.low:g} and {self.high:g}.", param, ctx)
         return number

@@ -29,9 +29,9 @@ def run_batch(
             if as_json:
                 click.echo(json.dumps(result, allow_nan=False))
             elif "error" in result:
-                click.echo(_printable(f"{path}: refused. {result['error']}"), err=True)
+                click.echo(printable(f"{path}: refused. {result['error']}"), err=True)
             else:
-                click.echo(_printable(describe(result)))
+                click.echo(printable(describe(result)))
     return results
 
 
@@ -50,6 +50,6 @@ def _attempt(job: Callable[[Path], dict[str, Any]], path: Path) -> dict[str, Any
         return {"source": str(path), "error": f"{cause}. Check the permissions and free space."}
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """File names may hold terminal escapes, or bytes of another encoding."""
     return "".join(c if c.isprintable() or c == "\n" else "\N{REPLACEMENT CHARACTER}" for c in text)

@@ -1,9 +1,21 @@
 """Arguments and options that several commands share."""
 
+import math
 from pathlib import Path
+from typing import Any
 
 import click
 
+
+class _Positive(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        if not math.isfinite(number):  # NaN passes every range check.
+            self.fail(f"{value} is not a finite number.", param, ctx)
+        return number
+
+
+POSITIVE = _Positive(min=0, min_open=True)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 EXISTING = click.Path(exists=True, path_type=Path)
 
@@ -14,5 +26,21 @@ out = click.option("--out", type=FOLDER, help="Folder for the result files.")
 as_json = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object an input, and nothing else."
 )
-device = click.option("--device", help="cpu, cuda, cuda:1 and so on. Default: a GPU if present.")
+_DEVICE_HELP = "cpu, cuda, cuda:1 and so on. Default: a GPU if present."
+device = click.option("--device", help=_DEVICE_HELP)
 model = click.option("--model", type=EXISTING, help="A bundle that `foveadent train` wrote.")
+
+# For `train` and `evaluate`, whose options are named as the entries of the bundles' configs.
+images = click.argument("images", metavar="IMAGE|FOLDER...", nargs=-1, required=True, type=EXISTING)
+device_name = click.option("--device", "device_name", help=_DEVICE_HELP)
+seed = click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
+scores_as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+trained_out = click.option(
+    "--out", type=FOLDER, required=True, help="Folder for the bundle and its checkpoints."
+)
+imagenet = click.option(
+    "--imagenet",
+    metavar="NAME|FILE|none",
+    callback=lambda _context, _option, value: "" if value == "none" else value,
+    help="The trunk's first weights when not fine-tuning. A name is fetched from Hugging Face.",
+)

@@ -81,7 +81,9 @@ def _value(analysis: Analysis, name: str) -> str:
 
 
 def _change(change: Change | None, unit: str = "mm") -> dict[str, Any] | None:
-    return change and {
+    if change is None:
+        return None
+    return {
         "value": words.figure(change.value, unit, signed=True),
         "margin": words.margin_words(change.margin, unit),
         "is_clear": bool(change.exceeds_error),

@@ -66,7 +66,7 @@ def _framed(
     example: Example, span: float, orientation: Array, negative: bool, rng: Generator
 ) -> tuple[Array, Array]:
     """A view with a random tilt, crop and surround, and the landmarks in its units."""
-    width = span * (rng.uniform(1.15, 2.1) if rng.random() < 0.75 else rng.uniform(2.0, 4.2))
+    width = span * (rng.uniform(1.15, 2.5) if rng.random() < 0.8 else rng.uniform(2.3, 4.6))
     step = width / VIEW_SIZE
     tilt = random_axes(rng, degrees=rng.choice([10, 25]), zoom=0, shear=0.06)
     axes = example.axes @ tilt @ orientation * step

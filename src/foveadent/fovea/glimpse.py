@@ -30,6 +30,12 @@ def take_glimpse(
     )
 
 
+def outlines(centre: Array, axes: Array, steps: Sequence[float]) -> Array:
+    """The corners of each of a glimpse's patches in the plane, (levels, 4, 2)."""
+    corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * PATCH_SIZE / 2 @ axes.T
+    return np.stack([centre + corners * step for step in steps])
+
+
 def standardised(patches: Array) -> Array:
     """Each patch with zero mean and about unit deviation, and zero outside the frame."""
     seen = ~np.isnan(patches)

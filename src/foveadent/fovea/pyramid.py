@@ -1,11 +1,13 @@
 """A Gaussian pyramid that is addressed in physical units."""
 
+import copy
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from foveadent.arrays import Array
+from foveadent.radiograph import Radiograph
 
 _WHITE = 65535  # Levels are 16 bit: a training set then takes half the memory of floats.
 _SMALLEST_SIDE = 32
@@ -26,6 +28,7 @@ class Pyramid:
     """
 
     def __init__(self, pixels: Array, spacing: tuple[float, float], *, finest: float = 0.0) -> None:
+        self.negative = False
         self.spacing = np.array(spacing, dtype=float)
         self.extent = np.array(pixels.shape[::-1]) * self.spacing
         self.low = -self.spacing / 2
@@ -36,6 +39,12 @@ class Pyramid:
         self._levels = [_Level(_stretched(base), step, self.low + step / 2)]
         while min((last := self._levels[-1]).pixels.shape) > _SMALLEST_SIDE:
             self._levels.append(_Level(cv2.pyrDown(last.pixels), last.step * 2, last.origin))
+
+    def inverted(self) -> "Pyramid":
+        """The negative. It shares this pyramid's memory."""
+        other = copy.copy(self)
+        other.negative = not self.negative
+        return other
 
     def contains(self, points: Array) -> Array:
         """Which of `points` (..., 2) lie in the frame."""
@@ -60,12 +69,21 @@ class Pyramid:
             borderMode=cv2.BORDER_REPLICATE,
         )
         result = cv2.resize(patch, (size, size), interpolation=cv2.INTER_AREA) / np.float32(_WHITE)
+        if self.negative:
+            result = 1 - result
         result[~inside(centre, axes, size, self.low, self.high)] = np.nan
         return np.asarray(result, dtype=np.float32)
 
     def _level_for(self, step: float) -> _Level:
         fine_enough = [level for level in self._levels if level.step.max() <= step * 1.1]
         return fine_enough[-1] if fine_enough else self._levels[0]
+
+
+def pyramid_of(radiograph: Radiograph, *, longest_side: int = 1600) -> Pyramid:
+    """The radiograph's pyramid, with a bounded base. Without a scale, its plane is in pixels."""
+    spacing = radiograph.scale.spacing_mm if radiograph.scale else (1.0, 1.0)
+    extent = np.array(radiograph.pixels.shape[::-1]) * spacing
+    return Pyramid(radiograph.pixels, spacing, finest=float(extent.max()) / longest_side)
 
 
 def inside(centre: Array, axes: Array, size: int, low: Array, high: Array) -> Array:

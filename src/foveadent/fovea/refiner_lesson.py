@@ -22,7 +22,7 @@ _WELL_INSIDE = 0.8
 def refiner_loss(
     refiner: Refiner, examples: Sequence[Example], rng: Generator, batch: int
 ) -> Tensor:
-    """The loss of `batch` random glimpses. Every landmark in a patch is taught, not only its own."""
+    """The loss of `batch` random glimpses. Every landmark that a patch shows is taught."""
     labelled = np.array([np.isfinite(example.points[:, 0]) for example in examples])
     landmarks = np.resize(rng.permutation(np.flatnonzero(labelled.any(axis=0))), batch)
     drawn = [

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from pathlib import Path
 
 from foveadent.errors import InputError
@@ -29,8 +30,7 @@ def folder_entries(folder: Path) -> list[Entry]:
 def _entries(siblings: list[Path], root: Path) -> list[Entry]:
     ledger = Ledger(siblings[0].parent)
     contents = {fold(claim["stem"]): claim.get("content", "") for claim in ledger.stems()}
-    # Where several inputs had one name, only their content tells whose results are whose.
-    shared = {re.sub(r"-\d+$", "", stem) for stem in contents if re.search(r"-\d+$", stem)}
+    shared = _contested(contents)
     by_stem: dict[str, list[Path]] = defaultdict(list)
     for path in siblings:
         by_stem[without_extension(path.name)].append(path)
@@ -42,6 +42,12 @@ def _entries(siblings: list[Path], root: Path) -> list[Entry]:
             image = "" if content and fold(stem) in shared else title.with_name(stem).as_posix()
             entries.append(Entry(image, str(title), _marks(path), content))
     return entries
+
+
+def _contested(stems: Collection[str]) -> set[str]:
+    """`a` and `a-2`: the inputs had one name, so only content tells whose results are whose."""
+    pairs = ((stem, re.sub(r"-\d+$", "", stem)) for stem in stems)
+    return {s for stem, base in pairs if base != stem and base in stems for s in (stem, base)}
 
 
 def _corrected(paths: list[Path], ledger: Ledger) -> list[Path]:

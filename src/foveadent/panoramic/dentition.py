@@ -1,7 +1,9 @@
 """What is found on one panoramic radiograph."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from foveadent.arrays import Array
 from foveadent.provenance import ModelId
@@ -29,6 +31,19 @@ class Tooth:
     y: float
     score: float
 
+    @property
+    def is_doubtful(self) -> bool:
+        return self.score < 0.5
+
+
+class Registration(NamedTuple):
+    """How an atlas was laid on an image. All is in one small upright raster about the jaw."""
+
+    target: Array  # NaN outside the image
+    deformed_atlas: Array
+    displacement: Array  # (rows, columns, 2): x and y from each pixel to its place in the atlas
+    points: Array  # (6, 2), in the order of JAW_LANDMARKS
+
 
 @dataclass(frozen=True, eq=False)
 class Dentition:
@@ -46,6 +61,8 @@ class Dentition:
     warnings: tuple[str, ...]
     model: ModelId
     mirrored: bool = False
+    frame: Array | None = field(default=None, repr=False)  # From the arch's plane to the pixels
+    registration: Registration | None = field(default=None, repr=False)  # If SyN was used
 
 
 def universal_number(fdi: int) -> int:
@@ -53,3 +70,9 @@ def universal_number(fdi: int) -> int:
     if fdi not in FDI_NUMBERS:
         raise ValueError(f"Expected the FDI number of a permanent tooth, 11 to 48, but got {fdi}.")
     return (*UPPER_ARCH, *reversed(LOWER_ARCH)).index(fdi) + 1
+
+
+def parse_fdi(name: str) -> int | None:
+    """The permanent tooth that is meant by 36, 3.6, 36.0 or tooth_36."""
+    number = re.fullmatch(r"(?:tooth|fdi)?[ _-]*([1-4])[.,]?([1-8])(?:[.,]0+)?", name.strip(), re.I)
+    return int(number[1] + number[2]) if number else None

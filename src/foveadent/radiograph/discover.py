@@ -62,7 +62,7 @@ def _expand(named: Path) -> Iterator[Path]:
 def _images_in(folder: Path) -> Iterator[Path]:
     ledger_of = cache(Ledger)
     for path in walk(folder):
-        if not ledger_of(path.parent).lists(path.name) and _is_image(path):
+        if _is_image(path) and not ledger_of(path.parent).is_untouched(path.name):
             yield path
 
 

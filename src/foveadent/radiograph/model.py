@@ -77,3 +77,7 @@ class Radiograph:
     colourfulness: float = 0.0  # Near 0 for grey or evenly tinted images, large for photographs
     sha256: str = ""
     warnings: tuple[str, ...] = ()
+
+    @property
+    def is_colourful(self) -> bool:
+        return self.colourfulness > 0.1

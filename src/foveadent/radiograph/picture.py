@@ -49,7 +49,8 @@ def read_stored(path: Path, kind: str) -> Array:
 
 def _open(file: BinaryIO, kind: str) -> Any:
     image = _OPENERS[kind](file)
-    check_size(*image.size, _pages(image) if kind == "TIFF" else getattr(image, "n_frames", 1))
+    width, height = image.size
+    check_size(width, height, _pages(image) if kind == "TIFF" else getattr(image, "n_frames", 1))
     if kind == "TIFF":
         tags = image.tag_v2
         starts = tags.get(Tag.StripOffsets) or tags.get(Tag.TileOffsets, ())

@@ -13,6 +13,7 @@ from numpy.random import Generator
 from torch import Tensor, distributed, nn
 from tqdm import tqdm
 
+from foveadent.bundles import DAMAGED_WEIGHTS
 from foveadent.errors import InputError
 
 # Draws its own examples with the generator, and yields one loss for each weight update.
@@ -147,7 +148,10 @@ class BudgetTrainer(Trainer):
     def _resume(self) -> None:
         if not self.checkpoint.is_file():
             return
-        state = torch.load(self.checkpoint, map_location=self.state.device, weights_only=True)
+        try:
+            state = torch.load(self.checkpoint, map_location=self.state.device, weights_only=True)
+        except DAMAGED_WEIGHTS as error:
+            raise InputError(f"{self.checkpoint} is damaged. Delete it to start again.") from error
         if (state["format"], state["signature"]) != (_CHECKPOINT_FORMAT, self.signature):
             raise InputError(
                 f"{self.checkpoint} belongs to a run with other images, labels or settings. "

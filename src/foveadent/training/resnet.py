@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from monai.networks.nets.resnet import ResNetBlock
-from torch import nn
+from torch import Tensor, nn
+
+from foveadent.errors import InputError
 
 
 class ResNetTrunk(nn.Sequential):
-    """The stem and first stages of a basic-block ResNet, named as timm and torchvision name them."""
+    """The stem and first stages of a basic-block ResNet, with the names that timm gives them."""
 
     def __init__(self, blocks: Sequence[int], *, stem_stride: int = 2) -> None:
         layers: OrderedDict[str, nn.Module] = OrderedDict(
@@ -31,14 +33,28 @@ class ResNetTrunk(nn.Sequential):
         The stem takes the sum of the colour filters, which is the response to a grey image, or
         the green filter alone.
         """
-        from huggingface_hub import hf_hub_download
-        from safetensors.torch import load_file
-
-        path = source if Path(source).is_file() else hf_hub_download(source, "model.safetensors")
-        state = load_file(path)
+        state = read_checkpoint(source)
         stem = state["conv1.weight"]
         state["conv1.weight"] = stem[:, 1:2] if green_only else stem.sum(1, keepdim=True)
-        self.load_state_dict({name: state[name] for name in self.state_dict()})
+        own = self.state_dict()
+        if any(name not in state or state[name].shape != own[name].shape for name in own):
+            raise InputError(f"{source} is not a ResNet of the depth that this network needs.")
+        self.load_state_dict({name: state[name] for name in own})
+
+
+def read_checkpoint(source: str) -> dict[str, Tensor]:
+    from huggingface_hub import hf_hub_download
+    from safetensors import SafetensorError
+    from safetensors.torch import load_file
+
+    try:
+        is_file = Path(source).is_file()
+        return load_file(source if is_file else hf_hub_download(source, "model.safetensors"))
+    except (OSError, ValueError, SafetensorError) as error:
+        raise InputError(
+            f"The ImageNet weights {source} could not be had ({type(error).__name__}). Give "
+            "--imagenet a safetensors file, or `none` to start from random weights."
+        ) from error
 
 
 def residual_block(width: int) -> nn.Module:

@@ -1,0 +1,100 @@
+"""Times the shipped landmark model against the paper's configuration, on one machine in one run.
+
+    .venv/bin/python scripts/benchmark_landmarks.py IMAGE...
+
+Times include decoding and leave out start-up. The paper's 19 networks have random weights, which
+cost what trained ones do. Memory and start-up are measured on the installed command.
+"""
+
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from statistics import mean, median
+
+import cv2
+import torch
+
+from foveadent.ceph.tracer import Tracer, parse_tracer
+from foveadent.fovea.paper import PaperInferer, PaperNetwork
+from foveadent.fovea.pyramid import pyramid_of
+from foveadent.radiograph import read_radiograph
+
+COMMAND = Path(sys.executable).with_name("foveadent")
+
+
+def seconds(work: Callable[[], object], repeats: int = 1) -> float:
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return median(times)
+
+
+def run(*arguments: str | Path) -> None:
+    subprocess.run([COMMAND, *arguments], check=True, capture_output=True)
+
+
+def whole_command(image: Path, scratch: Path) -> None:
+    print(f"--help: {seconds(partial(run, '--help'), 5):.2f} s")
+    took = seconds(partial(run, "landmark", image, "--out", scratch / "results"))
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+    print(f"landmark --out, start-up included: {took:.1f} s, peak memory {peak:.0f} MB")
+
+
+def against_the_paper(images: list[Path]) -> None:
+    tracer = Tracer(device="cpu")
+
+    def trace(path: Path) -> None:
+        tracer.trace(read_radiograph(path))
+
+    trace(images[0])
+    shipped = mean(seconds(partial(trace, path)) for path in images)
+    print(f"shipped: {shipped:.3f} s an image (mean of {len(images)})")
+
+    network = PaperNetwork(len(tracer.names))
+    network.mean.fill_(120)  # The middle of the frame.
+
+    def as_published(iterations: int) -> None:
+        PaperInferer(iterations)(read_radiograph(images[0]), network)
+
+    as_published(1)
+    for iterations in (10, 3):
+        took = seconds(partial(as_published, iterations))
+        print(f"paper, {iterations} iterations: {took:.1f} s, {took / shipped:.0f} times as long")
+
+
+def with_more_pixels(image: Path, scratch: Path) -> None:
+    parser = parse_tracer(None, device_name="cpu")
+    network, inferer = (parser.get_parsed_content(key) for key in ("network", "inferer"))
+    pixels = (read_radiograph(image).pixels * 255).astype("uint8")
+    for times in (1, 10):
+        path = scratch / f"{times}.jpg"
+        cv2.imwrite(str(path), cv2.resize(pixels, None, fx=times**0.5, fy=times**0.5))
+        radiograph = read_radiograph(path)
+        stages = {
+            "decoding": seconds(partial(read_radiograph, path), 5),
+            "pyramid": seconds(partial(pyramid_of, radiograph), 5),
+            "network": seconds(partial(inferer.search, pyramid_of(radiograph), network), 5),
+        }
+        described = ", ".join(f"{stage} {took:.3f} s" for stage, took in stages.items())
+        print(f"{radiograph.pixels.size / 1e6:.1f} megapixels: {described}")
+
+
+def main(images: list[Path]) -> None:
+    print(f"{torch.get_num_threads()} threads")
+    with tempfile.TemporaryDirectory() as scratch:
+        whole_command(images[0], Path(scratch))
+        with_more_pixels(images[0], Path(scratch))
+    against_the_paper(images)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    main([Path(argument) for argument in sys.argv[1:]])

@@ -1,0 +1,29 @@
+"""`foveadent demo`."""
+
+from pathlib import Path
+
+import click
+
+from foveadent.cli import options
+
+
+@click.command()
+@click.option(
+    "--out",
+    type=options.FOLDER,
+    default="foveadent-demo",
+    show_default=True,
+    help="Folder for the results.",
+)
+@options.device
+def command(out: Path, device: str | None) -> None:
+    """Try foveadent on population means. No patient's image is needed."""
+    from foveadent.export.identification_demo import run_identification_demo
+    from foveadent.export.tracing_demo import run_tracing_demo
+
+    picture, report = run_tracing_demo(out, device=device)
+    click.echo("Traced the mean of 150 cephalograms.")
+    click.echo(f"  Picture: {picture.resolve()}\n  Report:  {report.resolve()}")
+    page = run_identification_demo(out / "identification", device=device)
+    click.echo("Searched a gallery of synthetic people, made from a mean of panoramics.")
+    click.echo(f"  Report:  {page.resolve()}")

@@ -1,0 +1,54 @@
+"""`foveadent evaluate identity`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from foveadent.cli import options, panoramic_options
+from foveadent.cli.batch import printable
+
+
+@click.command("identity")
+@options.images
+@click.option(
+    "--people", type=options.EXISTING, help="A table of image and person, for real pairs."
+)
+@click.option(
+    "--condition",
+    "conditions",
+    multiple=True,
+    type=click.Choice(["real", "whole", "half-jaw", "third-lost", "mirrored"]),
+    help="Real pairs, or a kind of simulated second exposure. May be repeated. "
+    "Default: real with --people, else whole.",
+)
+@click.option(
+    "--pad", "padding", multiple=True, type=options.EXISTING, help="Images that are only enrolled."
+)
+@click.option(
+    "--baselines", is_flag=True, help="Add an untrained encoder, and keypoints alone (slow)."
+)
+@click.option("--cache", type=options.FOLDER, help="Keep the scans here, for the next run.")
+@options.seed
+@panoramic_options.skip_view_check
+@options.scores_as_json
+@options.model
+@options.device_name
+def command(
+    model: Path | None, baselines: bool, skip_view_check: bool, as_json: bool, **settings: Any
+) -> None:
+    """Print rank-1, 5, 10 and 20, mAP, and how often a match is convincing.
+
+    Give people whom the model was not trained on.
+    """
+    from foveadent.bundles import evaluate_model
+    from foveadent.export.identity_scores import identity_tables
+    from foveadent.foid.evaluation.methods import METHODS
+    from foveadent.foid.store import BUNDLE
+
+    methods = METHODS if baselines else None
+    scores = evaluate_model(
+        BUNDLE, model, methods=methods, check_view=not skip_view_check, **settings
+    )
+    click.echo(json.dumps(scores) if as_json else printable(identity_tables(scores)))

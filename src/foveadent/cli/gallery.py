@@ -1,0 +1,171 @@
+"""`foveadent gallery`."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import click
+
+from foveadent.cli import gallery_options, options, panoramic_options
+from foveadent.cli.batch import exit_if_refused, printable, run_batch
+from foveadent.gallery import Gallery, Verdict
+
+_as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+
+
+@click.group("gallery")
+def command() -> None:
+    """Enrol, list and delete people, and record conclusions."""
+
+
+@command.command()
+@options.inputs
+@gallery_options.gallery
+@click.option("--person", metavar="ID", help="Default: the DICOM patient id, or the file's stem.")
+@gallery_options.phase("ante-mortem", "When the images were taken.")
+@click.option("--incident", metavar="NAME", default="", help="The incident that they belong to.")
+@click.option(
+    "--date", type=click.DateTime(["%Y-%m-%d"]), metavar="YYYY-MM-DD", help="Default: the file's."
+)
+@gallery_options.teeth
+@panoramic_options.mirror
+@panoramic_options.skip_view_check
+@options.as_json
+@options.model
+@options.device
+def enroll(
+    inputs: tuple[Path, ...],
+    gallery: Path,
+    date: datetime | None,
+    teeth: Path | None,
+    skip_view_check: bool,
+    as_json: bool,
+    model: Path | None,
+    device: str | None,
+    **said: Any,
+) -> None:
+    """Add panoramics. The gallery is made if it does not exist."""
+    from foveadent.foid.corrections import corrections_reader
+    from foveadent.gallery.identifier import Identifier
+    from foveadent.radiograph import find_images, read_radiograph
+
+    paths = find_images(inputs)
+    gallery_options.check_teeth(teeth, paths)
+    identifier = Identifier(Gallery(gallery, create=True), model=model, device=device)
+    corrections = corrections_reader(teeth, paths)
+
+    def add(path: Path) -> dict[str, Any]:
+        radiograph = read_radiograph(path)
+        return identifier.enroll(
+            radiograph,
+            acquired=date.date() if date else None,
+            corrections=corrections(radiograph),
+            check_view=not skip_view_check,
+            **said,
+        ).to_json()
+
+    def words(result: dict[str, Any]) -> str:
+        line = f"{result['source']}: {result['status']}, as {result['person']}"
+        return "\n  Warning: ".join([line, *result["warnings"]])
+
+    exit_if_refused(run_batch(paths, add, words, as_json=as_json))
+
+
+@command.command("list")
+@gallery_options.gallery
+@gallery_options.incident
+@_as_json
+def list_people(gallery: Path, incident: str | None, as_json: bool) -> None:
+    """List people and their records."""
+    people = Gallery(gallery).people(incident=incident)
+    if as_json:
+        _print((person.to_json() for person in people), as_json=True)
+        return
+    columns = "person", "incident", "number", "phase", "acquired", "source"
+    records = (record for person in people for record in person.records)
+    _print({column: getattr(record, column) for column in columns} for record in records)
+
+
+@command.command()
+@gallery_options.gallery
+@click.option("--person", metavar="ID", required=True)
+@gallery_options.incident
+@click.option("--record", type=click.IntRange(1, 2**62), help="Only the record with this number.")
+def delete(gallery: Path, person: str, incident: str | None, record: int | None) -> None:
+    """Erase a person, or one record, for good."""
+    count = Gallery(gallery).delete(person, incident=incident, record=record)
+    click.echo(f"Records erased: {count}. Reports and backups made earlier still hold them.")
+
+
+@command.command()
+@click.argument("verdict", type=click.Choice([v.value for v in Verdict], case_sensitive=False))
+@gallery_options.gallery
+@click.option("--person", metavar="ID", required=True, help="The candidate.")
+@click.option("--remains", metavar="ID", help="The enrolled remains that were compared.")
+@click.option(
+    "--image",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Or the image that was searched with.",
+)
+@click.option("--examiner", metavar="NAME", required=True)
+@click.option("--note", default="")
+@gallery_options.incident
+def conclude(gallery: Path, image: Path | None, **said: Any) -> None:
+    """Record the examiner's conclusion."""
+    from foveadent.ledger import file_sha256
+
+    if bool(image) == bool(said["remains"]):
+        raise click.UsageError("Give either --remains or --image.")
+    sha256 = file_sha256(image) if image else None
+    conclusion = Gallery(gallery).conclude(query_sha256=sha256, **said)
+    click.echo(printable(f"Recorded for {conclusion.person}: {conclusion.verdict}."))
+
+
+@command.command()
+@gallery_options.gallery
+@gallery_options.incident
+@_as_json
+def conclusions(gallery: Path, incident: str | None, as_json: bool) -> None:
+    """List the examiners' conclusions."""
+    _print(map(asdict, Gallery(gallery).conclusions(incident=incident)), as_json=as_json)
+
+
+@command.command()
+@gallery_options.gallery
+@_as_json
+def audit(gallery: Path, as_json: bool) -> None:
+    """Show who did what, when, and with which weights."""
+    _print(map(asdict, Gallery(gallery).audit_trail()), as_json=as_json)
+
+
+@command.command()
+@gallery_options.gallery
+@options.model
+@options.device
+def reindex(gallery: Path, model: Path | None, device: str | None) -> None:
+    """Embed the stored scans again, after a change of weights."""
+    from foveadent.gallery.identifier import Identifier
+
+    count = Identifier(Gallery(gallery), model=model, device=device).reindex()
+    click.echo(f"Records reindexed: {count}.")
+
+
+def _print(rows: Iterable[dict[str, Any]], *, as_json: bool = False) -> None:
+    table = list(rows)
+    if as_json or not table:
+        click.echo(
+            "".join(json.dumps(row) + "\n" for row in table) if as_json else "None.\n", nl=False
+        )
+        return
+    lines = [list(table[0]), *([_cell(*item) for item in row.items()] for row in table)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        click.echo(printable("  ".join(map(str.ljust, line, widths)).rstrip()))
+
+
+def _cell(column: str, value: object) -> str:
+    text = " ".join(str(value or "-").split())
+    return text[:12] if column.endswith("sha256") else text

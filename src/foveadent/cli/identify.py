@@ -1,0 +1,77 @@
+"""`foveadent identify`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from foveadent.cli import gallery_options, options, panoramic_options
+from foveadent.cli.batch import exit_if_refused, run_batch
+
+
+@click.command("identify")
+@options.inputs
+@gallery_options.gallery
+@click.option(
+    "--top",
+    type=click.IntRange(1, 500),
+    metavar="K",
+    default=10,
+    show_default=True,
+    help="People to list.",
+)
+@options.out
+@options.as_json
+@gallery_options.phase("post-mortem", "The images' own. Records of the other phase are searched.")
+@gallery_options.incident
+@gallery_options.false_match_rate
+@gallery_options.teeth
+@panoramic_options.universal
+@panoramic_options.skip_view_check
+@options.model
+@options.device
+def command(
+    inputs: tuple[Path, ...],
+    gallery: Path,
+    out: Path | None,
+    as_json: bool,
+    teeth: Path | None,
+    universal: bool,
+    skip_view_check: bool,
+    model: Path | None,
+    device: str | None,
+    **search: Any,
+) -> None:
+    """Rank a gallery's people as candidates for a panoramic.
+
+    With --out, each image gets an HTML report of the evidence. The software offers candidates;
+    only an examiner identifies.
+    """
+    from foveadent.gallery import Gallery
+    from foveadent.radiograph import find_images, read_radiograph
+
+    paths, opened = find_images(inputs), Gallery(gallery)
+    gallery_options.check_teeth(teeth, paths)
+
+    from foveadent.export.shortlist_results import ShortlistWriter, shortlist_words
+    from foveadent.foid.corrections import corrections_reader
+    from foveadent.gallery.identifier import Identifier
+
+    identifier = Identifier(opened, model=model, device=device)
+    corrections = corrections_reader(teeth, paths)
+    writer = ShortlistWriter(out, [*paths, gallery], universal=universal)
+
+    def identify(path: Path) -> dict[str, Any]:
+        radiograph = read_radiograph(path)
+        return writer.write(
+            identifier.identify(
+                radiograph,
+                corrections=corrections(radiograph),
+                check_view=not skip_view_check,
+                **search,
+            )
+        )
+
+    results = run_batch(paths, identify, shortlist_words, as_json=as_json)
+    writer.finish(results)
+    exit_if_refused(results)

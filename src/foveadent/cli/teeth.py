@@ -1,0 +1,50 @@
+"""`foveadent teeth`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from foveadent.cli import options, panoramic_options
+from foveadent.cli.batch import exit_if_refused, run_batch
+
+
+@click.command("teeth")
+@options.inputs
+@options.out
+@options.as_json
+@panoramic_options.mirror
+@panoramic_options.universal
+@panoramic_options.jaw
+@panoramic_options.skip_view_check
+@options.model
+@options.device
+def command(
+    inputs: tuple[Path, ...],
+    out: Path | None,
+    as_json: bool,
+    mirror: bool,
+    universal: bool,
+    skip_view_check: bool,
+    **numbering: Any,
+) -> None:
+    """Number the teeth and find the jaw landmarks on panoramics.
+
+    With --out, each image gets an overlay, a dental chart, a Slicer segmentation, markups and
+    JSON, and the batch gets a CSV table. Without it, nothing is written.
+    """
+    from foveadent.export.teeth_results import TeethWriter
+    from foveadent.panoramic.numberer import ToothNumberer
+    from foveadent.radiograph import find_images, read_radiograph
+
+    paths, numberer = find_images(inputs), ToothNumberer(**numbering)
+    writer = TeethWriter(out, paths, universal=universal)
+
+    def number(path: Path) -> dict[str, Any]:
+        radiograph = read_radiograph(path)
+        dentition = numberer.number(radiograph, mirror=mirror, check_view=not skip_view_check)
+        return writer.write(radiograph, dentition)
+
+    results = run_batch(paths, number, writer.words, as_json=as_json)
+    writer.finish(results)
+    exit_if_refused(results)

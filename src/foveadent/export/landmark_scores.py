@@ -1,0 +1,58 @@
+"""An evaluation's scores as text tables."""
+
+from typing import Any
+
+
+def score_tables(scores: dict[str, Any]) -> str:
+    unit, overall = scores["unit"], scores["overall"]
+    columns = [f"Error, {unit}", *(f"≤{limit:g} mm" for limit in scores["thresholds"])]
+    summary = [["", *columns], ["Model", *_cells(overall["model"])]]
+    if overall["observers"]:
+        summary.append(["Observers", *_cells(overall["observers"])])
+    by_landmark = [["Landmark", *columns, *(["Observers"] if overall["observers"] else [])]]
+    for name, row in scores["landmarks"].items():
+        by_landmark.append([name, *_cells(row["model"]), *_cells(row["observers"])[:1]])
+    counts = (
+        f"{scores['images']} images, {scores['refused']} refused; "
+        f"{scores['points_not_found']} labelled points not found"
+    )
+    return "\n\n".join([counts, _aligned(summary), _aligned(by_landmark), _remarks(scores)])
+
+
+def _cells(summary: dict[str, Any] | None) -> list[str]:
+    if summary is None:
+        return []
+    error = "-" if summary["mean"] is None else "{mean:.2f} ± {deviation:.2f}".format(**summary)
+    return [error, *(f"{share:.1f}%" for share in summary["success"])]
+
+
+def _aligned(rows: list[list[str]]) -> str:
+    widths = [max(len(row[i]) for row in rows if i < len(row)) for i in range(len(rows[0]))]
+    return "\n".join(
+        "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])])
+        for first, *rest in rows
+    )
+
+
+def _remarks(scores: dict[str, Any]) -> str:
+    lines = []
+    if interval := scores["mean_error_interval"]:
+        lines.append(
+            "Mean error, 95% interval: {:.2f} to {:.2f} {}".format(*interval, scores["unit"])
+        )
+    if scores["inside_radius"] is not None:
+        lines.append(f"True points inside the 90% radius: {scores['inside_radius']:.1f}%")
+    if scores["angle_errors"]:
+        angles = ", ".join(f"{name} {error:.2f}" for name, error in scores["angle_errors"].items())
+        lines.append(f"Mean absolute error in degrees: {angles}")
+    model, observers = (scores["class_agreement"][who] for who in ("model", "observers"))
+    if model is not None:
+        between = "" if observers is None else f" (between the observers: {observers:.1f}%)"
+        lines.append(f"Agreement on the challenge's classes: {model:.1f}%{between}")
+    if scores["overall"]["observers"]:
+        lines.append("Observers: their mean distance from their mean.")
+    if scores["unit"] == "px":
+        lines.append(
+            "Not every image has a scale. Add --spacing for millimetres and success rates."
+        )
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""FoID: describes a panoramic by the patches at its key points, and compares two of them."""

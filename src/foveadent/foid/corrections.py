@@ -1,0 +1,111 @@
+"""Tooth numbers that an examiner has corrected, in place of the network's."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from foveadent.arrays import Array
+from foveadent.errors import InputError
+from foveadent.labels import read_points
+from foveadent.labels.companions import Companions
+from foveadent.panoramic.dentition import FDI_NUMBERS, JAW_LANDMARKS, Dentition, Tooth, parse_fdi
+from foveadent.radiograph import Radiograph, read_label_map
+from foveadent.tables import read_text
+
+# An FDI label map in the stored frame, or a point (x, y) on every tooth by its FDI number.
+Corrections = Array | Mapping[int, tuple[float, float]]
+
+_TEXT_ENDINGS = (".json", ".csv", ".tsv", ".txt", ".fcsv")
+_TOOTH_SIZE = np.array([0.016, 0.1])  # Half a tooth, as a share of the film's width and height
+
+
+def corrections_reader(
+    path: Path | None, images: Sequence[Path]
+) -> Callable[[Radiograph], Corrections | None]:
+    """`path` is one image's corrections, or a folder of them, named like their images."""
+    folder = Companions(path) if path and path.is_dir() else None
+    if folder and not any(map(folder.find, images)):
+        raise InputError(f"No file in {path} is named like one of the images. Rename them.")
+
+    def read(radiograph: Radiograph) -> Corrections | None:
+        file = folder.find(Path(radiograph.source)) if folder else path
+        return read_corrections(file, radiograph) if file else None
+
+    return read
+
+
+def read_corrections(path: Path, radiograph: Radiograph) -> Corrections:
+    """Reads a label map, Slicer markups, a table of name, x and y, or a `teeth` result."""
+    if path.suffix.lower() not in _TEXT_ENDINGS:
+        try:
+            return read_label_map(path)
+        except InputError as error:
+            raise InputError(f"{path.name}: {error}") from None
+    named = _result_points(path) or list(read_points(path, radiograph.geometry).items())
+    teeth = [(_fdi(name, path), place) for name, place in named if name not in JAW_LANDMARKS]
+    if not teeth or len(dict(teeth)) < len(teeth):
+        raise InputError(f"{path.name} must give every tooth that is present, each number once.")
+    return dict(teeth)
+
+
+def correct(dentition: Dentition, corrections: Corrections) -> Dentition:
+    """The corrections are the whole dentition: a tooth that they leave out is absent."""
+    labels = _relabel(dentition, corrections) if isinstance(corrections, Mapping) else corrections
+    if labels.shape != dentition.labels.shape:
+        raise InputError("The label map and the image differ in size. Give the image's own map.")
+    teeth = teeth_in(labels)
+    return replace(dentition, labels=labels.astype(np.uint8), teeth=teeth)
+
+
+def teeth_in(labels: Array) -> tuple[Tooth, ...]:
+    y, x = np.nonzero(labels)
+    values = labels[y, x]
+    numbers = np.unique(values).tolist()
+    if strange := [number for number in numbers if number not in FDI_NUMBERS]:
+        raise InputError(f"The label map holds {strange[0]}. Use FDI numbers, from 11 to 48.")
+    return tuple(Tooth(n, x[values == n].mean(), y[values == n].mean(), 1.0) for n in numbers)
+
+
+def _relabel(dentition: Dentition, points: Mapping[int, tuple[float, float]]) -> Array:
+    """Each point takes over the tooth under it. One that the network missed gets an ellipse."""
+    old, size = dentition.labels, np.array(dentition.labels.shape[::-1])
+    labels = np.zeros(old.shape, np.uint8)
+    free = {tooth.fdi: np.array([tooth.x, tooth.y]) for tooth in dentition.teeth}
+    for fdi, point in points.items():
+        if fdi not in FDI_NUMBERS or not (np.abs(np.add(point, 0.5) / size - 0.5) < 0.5).all():
+            raise InputError(
+                f"Tooth {fdi} is no FDI number, or lies outside the image. Correct it."
+            )
+        x, y = round(point[0]), round(point[1])
+        # A molar's centroid can lie between its roots, off its own mask.
+        near = (n for n, at in free.items() if (np.abs(at - point) < _TOOTH_SIZE * size / 3).all())
+        found = next(near, int(old[y, x]))
+        if free.pop(found, None) is not None:
+            labels[old == found] = fdi
+        else:
+            axes = np.ceil(_TOOTH_SIZE * size).astype(int).tolist()
+            cv2.ellipse(labels, (x, y), axes, 0, 0, 360, (fdi,), cv2.FILLED)
+    return labels
+
+
+def _result_points(path: Path) -> list[tuple[str, tuple[float, float]]]:
+    """The teeth of a `foveadent teeth` result. Empty for any other file."""
+    try:
+        document = json.loads(read_text(path))
+    except (json.JSONDecodeError, RecursionError):
+        return []
+    try:
+        teeth = document.get("teeth", []) if isinstance(document, dict) else []
+        return [(str(tooth["fdi"]), (float(tooth["x"]), float(tooth["y"]))) for tooth in teeth]
+    except (KeyError, TypeError, ValueError):
+        raise InputError(f"{path.name}: every tooth needs an fdi, an x and a y.") from None
+
+
+def _fdi(name: str, path: Path) -> int:
+    if (fdi := parse_fdi(name)) is None:
+        raise InputError(f"{path.name}: {name[:30]!r} is not an FDI number from 11 to 48.")
+    return fdi

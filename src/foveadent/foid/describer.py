@@ -1,0 +1,109 @@
+"""The steps from a radiograph to what is compared, as the bundle's inference config names them."""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from monai.inferers import Inferer
+from monai.transforms import Transform
+
+from foveadent.arrays import Array
+from foveadent.bundles import parse_model, refusals_unwrapped
+from foveadent.foid.arch import normalise
+from foveadent.foid.calibration import Calibration
+from foveadent.foid.corrections import Corrections, correct
+from foveadent.foid.keypoints import Keypoints, find_keypoints
+from foveadent.foid.network import FoidNetwork
+from foveadent.foid.scan import KEY_POINTS, Scan
+from foveadent.foid.store import BUNDLE
+from foveadent.panoramic.dentition import Dentition
+from foveadent.panoramic.numberer import ToothNumberer
+from foveadent.provenance import ModelId
+from foveadent.radiograph import Radiograph
+
+Step = Callable[[dict[Hashable, Any]], dict[Hashable, Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Description:
+    """`embedding` is a unit vector. `attention` sums to 1 over the patches that made it."""
+
+    scan: Scan
+    embedding: Array = field(repr=False)
+    attention: Array = field(repr=False)
+
+    @cached_property
+    def keypoints(self) -> Keypoints:
+        return find_keypoints(self.scan)
+
+    def attention_by_name(self) -> dict[str, float]:
+        """Of the key points that are present. Empty for a model that looks at the whole scan."""
+        if len(self.attention) != len(KEY_POINTS):
+            return {}
+        weights = zip(KEY_POINTS, self.attention.tolist(), strict=True)
+        return {name: round(weight, 4) for name, weight in weights if weight}
+
+    def to_json(self) -> dict[str, Any]:
+        return {"embedding": self.embedding.tolist(), "attention": self.attention_by_name()}
+
+
+class ToScand(Transform):
+    """Numbers the teeth of `image`, applies any `corrections`, and adds `dentition` and `scan`."""
+
+    def __init__(self, device: str | None = None) -> None:
+        self._device = device
+
+    @cached_property
+    def numberer(self) -> ToothNumberer:
+        """Loaded at first use, since reindexing and reconciling need none."""
+        return ToothNumberer(device=self._device)
+
+    def __call__(self, data: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
+        dentition = self.numberer.number(
+            data["image"], mirror=data.get("mirror", False), check_view=data.get("check_view", True)
+        )
+        if data.get("corrections") is not None:
+            dentition = correct(dentition, data["corrections"])
+        return {**data, "dentition": dentition, "scan": normalise(data["image"].pixels, dentition)}
+
+
+@dataclass(frozen=True)
+class Describer:
+    preprocessing: Step
+    cut_patches: Step
+    network: FoidNetwork
+    inferer: Inferer
+    model: ModelId
+    calibration: Calibration
+
+    def scan(
+        self,
+        image: Radiograph | Path,
+        *,
+        corrections: Corrections | None = None,
+        mirror: bool = False,
+        check_view: bool = True,
+    ) -> tuple[Scan, Dentition]:
+        options = {"corrections": corrections, "mirror": mirror, "check_view": check_view}
+        with refusals_unwrapped():
+            data = self.preprocessing({"image": image, **options})  # type: ignore[dict-item]
+        return data["scan"], data["dentition"]
+
+    def describe(self, scan: Scan) -> Description:
+        patches = torch.from_numpy(self.cut_patches({"scan": scan})["patches"])
+        with torch.inference_mode():
+            outputs = self.inferer(patches[None].to(self.network.device), self.network)
+        embedding, attention = (np.asarray(output[0].cpu()) for output in outputs)
+        return Description(scan, embedding, attention)
+
+
+def load_describer(*, model: Path | None = None, device: str | None = None) -> Describer:
+    """The shipped model, or one that `foveadent train identity` wrote."""
+    with refusals_unwrapped():
+        parser = parse_model(BUNDLE, model, device_name=device)
+        describer: Describer = parser.get_parsed_content("describer")
+    return describer

@@ -1,0 +1,1 @@
+"""Measures identification, on real pairs or on simulated second exposures."""

@@ -1,0 +1,119 @@
+"""FoID's network: a CNN encodes each patch, and a transformer without positions pools them."""
+
+from typing import Any
+
+import timm
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+class PatchEncoder(nn.Module):
+    """Takes (n, rows, columns) to unit vectors (n, `features`).
+
+    `backbone` is any timm CNN, cut after its feature map number `stage`. The map is pooled to a
+    `grid`, not to a point, because where a root or a filling lies is what tells people apart.
+    """
+
+    def __init__(
+        self, backbone: str, *, stage: int, grid: tuple[int, int], features: int, pretrained: bool
+    ) -> None:
+        super().__init__()
+        self.trunk: Any = timm.create_model(
+            backbone, pretrained=pretrained, in_chans=1, features_only=True, out_indices=[stage]
+        ).to(memory_format=torch.channels_last)
+        channels = self.trunk.feature_info.channels()[0]
+        self.head = nn.Sequential(
+            nn.AdaptiveAvgPool2d(tuple(grid)),
+            nn.Flatten(),
+            nn.Linear(channels * grid[0] * grid[1], features, bias=False),
+            nn.BatchNorm1d(features, affine=False),
+        )
+
+    def forward(self, patches: Tensor) -> Tensor:
+        return functional.normalize(self.head(self.trunk(_even_contrast(patches[:, None]))[0]))
+
+
+class Aggregator(nn.Module):
+    """Pools patch vectors (scans, patches, `features`), in any order and number, into one.
+
+    The transformer gives each patch a weight and a correction. Both start at nothing, so it
+    starts as mean pooling, which is all that it does with no `layers`.
+    """
+
+    centre: Tensor
+
+    def __init__(self, features: int, *, width: int, layers: int) -> None:
+        super().__init__()
+        self.register_buffer("centre", torch.zeros(features))
+        self.whitening = nn.Parameter(torch.eye(features), requires_grad=False)
+        self.narrow = nn.Linear(features, width)
+        self.blocks = nn.ModuleList(
+            nn.TransformerEncoderLayer(width, 4, 2 * width, 0.0, batch_first=True, norm_first=True)
+            for _ in range(layers)
+        )
+        self.widen = nn.Linear(width, 1 + features)
+        nn.init.zeros_(self.widen.weight)
+        nn.init.zeros_(self.widen.bias)
+
+    def whiten(self, vectors: Tensor) -> Tensor:
+        return functional.normalize((vectors - self.centre) @ self.whitening, dim=-1)
+
+    def forward(self, whitened: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
+        """Returns unit embeddings, and attention (scans, patches) that is 0 on absent patches."""
+        logits = torch.zeros_like(whitened[..., 0])
+        if self.blocks:
+            spread = whitened.shape[-1] ** 0.5
+            tokens = self.narrow(whitened * spread)
+            for block in self.blocks:
+                tokens = block(tokens, src_key_padding_mask=~present)
+            output = self.widen(functional.layer_norm(tokens, tokens.shape[-1:]))
+            logits, whitened = output[..., 0], whitened + 0.1 * output[..., 1:] / spread
+        attention = logits.masked_fill(~present, -torch.inf).softmax(1)
+        return functional.normalize((attention[..., None] * whitened).sum(1)), attention
+
+
+class FoidNetwork(nn.Module):
+    """Takes patches (scans, patches, rows, columns), all zero where absent, to each scan's
+    embedding and attention. `pretrained` downloads ImageNet weights, and is for training only.
+    """
+
+    def __init__(
+        self,
+        *,
+        backbone: str,
+        stage: int,
+        grid: tuple[int, int],
+        features: int,
+        width: int,
+        layers: int,
+        pretrained: bool = False,
+    ) -> None:
+        super().__init__()
+        self.features = features
+        self.encoder = PatchEncoder(
+            backbone, stage=stage, grid=grid, features=features, pretrained=pretrained
+        )
+        self.aggregator = Aggregator(features, width=width, layers=layers)
+
+    @property
+    def device(self) -> torch.device:
+        return self.aggregator.centre.device
+
+    def forward(self, patches: Tensor) -> tuple[Tensor, Tensor]:
+        present = patches.flatten(2).any(2)
+        vectors = patches.new_zeros(*present.shape, self.features)
+        vectors[present] = self.aggregator.whiten(self.encoder(patches[present]))
+        return self.aggregator(vectors, present)
+
+
+def _even_contrast(patches: Tensor) -> Tensor:
+    """Removes shading, and keeps bright metal from drowning the anatomy beside it."""
+    detail = patches - _local_mean(patches)
+    return detail / (_local_mean(detail.abs()) + 0.02)
+
+
+def _local_mean(patches: Tensor) -> Tensor:
+    for window, padding in (((11, 1), (5, 0)), ((1, 11), (0, 5))):
+        patches = functional.avg_pool2d(patches, window, 1, padding, count_include_pad=False)
+    return patches

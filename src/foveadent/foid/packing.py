@@ -1,0 +1,35 @@
+"""Scans and keypoints as bytes, without loss. A change here is a new gallery format."""
+
+import zlib
+
+import numpy as np
+
+from foveadent.foid.keypoints import Keypoints
+from foveadent.foid.scan import HEIGHT, KEY_POINTS, WIDTH, Scan
+
+_POINT_BYTES = len(KEY_POINTS) * 2 * 8
+_KEYPOINT = np.dtype([("place", "<f4", 3), ("descriptor", "u1", 128)])
+
+
+def pack_scan(scan: Scan) -> bytes:
+    # Differences between neighbours compress much better than pixels do.
+    steps = np.diff(np.stack([scan.pixels, scan.labels]), prepend=np.uint8(0))
+    return zlib.compress(scan.points.astype("<f8").tobytes() + steps.tobytes(), 1)
+
+
+def unpack_scan(packed: bytes) -> Scan:
+    raw = zlib.decompress(packed)
+    steps = np.frombuffer(raw, np.uint8, offset=_POINT_BYTES).reshape(2, HEIGHT, WIDTH)
+    pixels, labels = steps.cumsum(-1, dtype=np.uint8)
+    return Scan(pixels, labels, np.frombuffer(raw[:_POINT_BYTES], "<f8").reshape(-1, 2))
+
+
+def pack_keypoints(keypoints: Keypoints) -> bytes:
+    rows = np.empty(len(keypoints.places), _KEYPOINT)
+    rows["place"], rows["descriptor"] = keypoints.places, keypoints.descriptors
+    return rows.tobytes()
+
+
+def unpack_keypoints(packed: bytes) -> Keypoints:
+    rows = np.frombuffer(packed, _KEYPOINT)
+    return Keypoints(rows["place"], rows["descriptor"])

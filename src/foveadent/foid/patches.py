@@ -1,0 +1,51 @@
+"""Cuts from a scan what the encoder looks at."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+from monai.transforms import Transform
+
+from foveadent.arrays import Array
+from foveadent.foid.scan import BITE, KEY_POINTS, TEETH, Scan
+from foveadent.panoramic.dentition import FDI_NUMBERS
+
+
+@dataclass(frozen=True)
+class CutPatchesd(Transform):
+    """Adds to a dictionary with a `scan` the patch at each key point, or one of the whole scan.
+
+    `patches` is float32 (38 or 1, rows, columns) in 0..1, with `step` scan pixels to each of its
+    own. `labels` holds the FDI numbers under them, `numbers` each patch's own tooth or 0, and
+    `present` says which patches exist. Training asks for a `margin`, to turn and shift within.
+    """
+
+    size: tuple[int, int]
+    step: float
+    whole_scan: bool = False
+    margin: int = 0
+
+    def __call__(self, data: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
+        scan: Scan = data["scan"]
+        centres = BITE[None] if self.whole_scan else scan.points
+        numbers = [0] if self.whole_scan else [*FDI_NUMBERS, *[0] * (len(KEY_POINTS) - TEETH)]
+        smooth = scan.smoothed(0.4 * self.step) / 255
+        return {
+            **data,
+            "patches": self._cut(smooth, centres, cv2.INTER_LINEAR),
+            "labels": self._cut(scan.labels, centres, cv2.INTER_NEAREST),
+            "numbers": np.array(numbers),
+            "present": np.isfinite(centres[:, 0]),
+        }
+
+    def _cut(self, image: Array, centres: Array, interpolation: int) -> Array:
+        rows, columns = (side + 2 * self.margin for side in self.size)
+        patches = np.zeros((len(centres), rows, columns), image.dtype)
+        for slot in np.flatnonzero(np.isfinite(centres[:, 0])):
+            corner = centres[slot] - self.step * (np.array([columns, rows]) - 1) / 2
+            matrix = np.column_stack([np.eye(2) * self.step, corner])
+            flags = interpolation | cv2.WARP_INVERSE_MAP
+            patches[slot] = cv2.warpAffine(image, matrix, (columns, rows), flags=flags)
+        return patches

@@ -1,0 +1,62 @@
+"""A panoramic in the common frame, where every arch has the same size and place."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from foveadent.arrays import Array
+from foveadent.panoramic.dentition import FDI_NUMBERS, JAW_LANDMARKS, UPPER_ARCH
+
+WIDTH, HEIGHT = 960, 544  # A pixel is about 0.25 mm.
+BITE = np.array([(WIDTH - 1) / 2, 296.0])  # Where the central incisors meet
+
+# A scan has one slot for each key point, in this order.
+KEY_POINTS = (*map(str, FDI_NUMBERS), *JAW_LANDMARKS)
+TEETH = len(FDI_NUMBERS)
+IS_UPPER = np.isin(FDI_NUMBERS, UPPER_ARCH)
+
+_OTHER_SIDE = np.array([*range(15, -1, -1), *range(31, 15, -1), 33, 32, 35, 34, 37, 36])
+_OTHER_NUMBER = np.zeros(256, np.uint8)
+_OTHER_NUMBER[list(FDI_NUMBERS)] = np.take(FDI_NUMBERS, _OTHER_SIDE[:TEETH])
+
+
+@dataclass(frozen=True, eq=False)
+class Scan:
+    """`pixels` is uint8 (HEIGHT, WIDTH), and 0 only where the film shows nothing. `labels` holds
+    FDI numbers. `points` is (38, 2), x and y in this frame, and NaN where a key point is absent.
+    """
+
+    pixels: Array = field(repr=False)
+    labels: Array = field(repr=False)
+    points: Array = field(repr=False)
+
+    @property
+    def present(self) -> Array:
+        return np.isfinite(self.points[:, 0])
+
+    def mirrored(self) -> "Scan":
+        """The scan that the film would give if it were turned over."""
+        points = self.points[_OTHER_SIDE] * (-1, 1) + (WIDTH - 1, 0)
+        return Scan(self.pixels[:, ::-1].copy(), _OTHER_NUMBER[self.labels[:, ::-1]], points)
+
+    def smoothed(self, sigma: float, *, shrink: int = 1) -> Array:
+        """Blurred by `sigma` pixels of the result, with no dark rim where the film ends."""
+        size = (WIDTH // shrink, HEIGHT // shrink)
+        total, weight = (
+            cv2.GaussianBlur(
+                cv2.resize(layer.astype(np.float32), size, interpolation=cv2.INTER_AREA),
+                (0, 0),
+                sigma,
+            )
+            for layer in (self.pixels, self.pixels > 0)
+        )
+        return np.asarray(total / np.maximum(weight, 1e-3))
+
+    @cached_property
+    def detail(self) -> Array:
+        """Outlines at half size and even contrast, whatever the machine's tone and sharpening."""
+        band = self.smoothed(0.9, shrink=2) - self.smoothed(3.0, shrink=2)
+        strength = cv2.GaussianBlur(np.abs(band), (0, 0), 4)
+        return np.asarray(band / (strength + 1.5) * (self.pixels[::2, ::2] > 0), np.float32)

@@ -1,0 +1,95 @@
+"""A user's images, each with the landmarks that one or more people placed on it."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from monai.utils import ensure_tuple
+
+from foveadent.arrays import Array
+from foveadent.errors import InputError
+from foveadent.labels import read_labels
+from foveadent.radiograph import Radiograph, find_images, read_radiograph
+
+
+class Case(NamedTuple):
+    radiograph: Radiograph
+    marks: Array  # (observers, landmarks, 2) in pixels, NaN where a point is missing
+    truth: Array  # (landmarks, 2)
+
+    @property
+    def patient(self) -> str:
+        """Equal for images that must stay on one side of a split."""
+        return self.radiograph.patient.id or self.radiograph.sha256
+
+
+class Cases:
+    """The labelled ones among `images`, read one at a time.
+
+    `labels` has one table or folder an observer. The truth is their "mean", or the "first".
+    `known_names` names the lines of the challenge's text files, and settles letter case.
+    """
+
+    def __init__(
+        self,
+        images: Sequence[Path | str],
+        labels: Sequence[Path | str],
+        *,
+        known_names: Sequence[str] = (),
+        truth: str = "mean",
+        leave_out: Sequence[str] = (),
+    ) -> None:
+        if not images or not labels:
+            raise InputError("Images and labels are both needed: give each as a list of paths.")
+        self._observers = []
+        self.names: list[str] = []
+        for path in ensure_tuple(labels):
+            spellings = list(dict.fromkeys([*known_names, *self.names]))
+            self._observers.append(read_labels(Path(path), names=spellings))
+            self.names += [name for name in self._observers[-1].names if name not in self.names]
+        self._leave_out(ensure_tuple(leave_out))
+        self._truth_from = self._observers[:1] if truth == "first" else self._observers
+        found = find_images([Path(image) for image in ensure_tuple(images)])
+        self.paths = [path for path in found if any(each.covers(path) for each in self._truth_from)]
+        self.unlabelled = len(found) - len(self.paths)
+        if not self.paths:
+            raise InputError(
+                f"None of the {len(found)} images has labels. "
+                "Label files and table rows must carry their image's file name."
+            )
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def __iter__(self) -> Iterator[Case]:
+        return map(self._read, self.paths)
+
+    def _leave_out(self, names: Sequence[str]) -> None:
+        for name in names:
+            kept = [each for each in self.names if each.casefold() != name.casefold()]
+            if kept == self.names:
+                raise InputError(f"The labels have no landmark {name!r}: {', '.join(kept)}.")
+            self.names = kept
+
+    def _read(self, path: Path) -> Case:
+        try:
+            radiograph = read_radiograph(path)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+        placed = [
+            each.points(path, radiograph.geometry) if each.covers(path) else {}
+            for each in self._observers
+        ]
+        marks = np.array(
+            [[points.get(name, (np.nan, np.nan)) for name in self.names] for points in placed],
+            dtype=float,
+        )
+        truth = np.ma.masked_invalid(marks[: len(self._truth_from)]).mean(axis=0).filled(np.nan)
+        outside = ((truth < -1) | (truth > radiograph.pixels.shape[::-1])).any(axis=1)
+        if outside.sum() > np.isfinite(truth[:, 0]).sum() / 2:
+            raise InputError(
+                f"{path}: most of its labels lie outside the image. "
+                "They must be in pixels of the file as stored, or be markups placed on this file."
+            )
+        return Case(radiograph, marks, truth)

@@ -1,0 +1,31 @@
+"""Sets the shipped network up for the trainers that its bundle names."""
+
+from typing import Any
+
+from foveadent.fovea.finder_lesson import finder_loss
+from foveadent.fovea.network import FoveaNetwork
+from foveadent.fovea.refiner_lesson import refiner_loss
+from foveadent.fovea.training_set import TrainingSet
+from foveadent.training.engine import Lesson
+
+
+def start_training(
+    network: FoveaNetwork, data: TrainingSet, base: FoveaNetwork | None, imagenet: str | None
+) -> FoveaNetwork:
+    """Gives `network` its first weights: the `base` network's, ImageNet's, or its random own."""
+    if base is not None:
+        network.inherit(base.state_dict())
+    elif imagenet:
+        network.load_imagenet(imagenet)
+    network.set_shape(data.shape)
+    return network
+
+
+def finder_lesson(network: FoveaNetwork, data: TrainingSet, **options: Any) -> Lesson:
+    return lambda rng: [
+        finder_loss(network.finder, data.examples, rng, span=data.shape.span, **options)
+    ]
+
+
+def refiner_lesson(network: FoveaNetwork, data: TrainingSet, **options: Any) -> Lesson:
+    return lambda rng: [refiner_loss(network.refiner, data.examples, rng, **options)]

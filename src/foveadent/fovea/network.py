@@ -1,0 +1,53 @@
+"""The shipped configuration: one small network for all landmarks."""
+
+from collections.abc import Mapping, Sequence
+
+import torch
+from torch import Tensor, nn
+
+from foveadent.fovea.finder import Finder
+from foveadent.fovea.refiner import Refiner
+from foveadent.fovea.shape import ShapeModel
+
+
+class FoveaNetwork(nn.Module):
+    """A finder and a refiner, with the statistics that training leaves beside their weights.
+
+    `steps` is the pixel size of each glimpse level in shape units, finest first.
+    """
+
+    shape_mean: Tensor
+    shape_covariance: Tensor
+    radius_factor: Tensor  # Takes a point's spread to its 90% radius.
+    usual_spread: Tensor  # Of the median point of a held-out image.
+
+    def __init__(self, landmarks: int, steps: Sequence[float] = (0.3, 0.8)) -> None:
+        super().__init__()
+        self.finder = Finder(landmarks)
+        self.refiner = Refiner(landmarks, steps)
+        self.register_buffer("shape_mean", torch.zeros(landmarks, 2))
+        self.register_buffer("shape_covariance", torch.eye(2 * landmarks))
+        self.register_buffer("radius_factor", torch.ones(()))
+        self.register_buffer("usual_spread", torch.ones(()))
+        self.to(memory_format=torch.channels_last)
+
+    @property
+    def shape(self) -> ShapeModel:
+        mean, covariance = self.shape_mean.cpu(), self.shape_covariance.cpu()
+        return ShapeModel(mean.double().numpy(), covariance.double().numpy())
+
+    def set_shape(self, shape: ShapeModel) -> None:
+        self.shape_mean.copy_(torch.from_numpy(shape.mean))
+        self.shape_covariance.copy_(torch.from_numpy(shape.covariance))
+
+    def load_imagenet(self, source: str) -> None:
+        self.finder.trunk.load_imagenet(source)
+        self.refiner.trunk.load_imagenet(source)
+
+    def inherit(self, weights: Mapping[str, Tensor]) -> None:
+        """Starts from a network that knew the first of this one's landmarks."""
+        for name, value in self.state_dict().items():
+            if "per_landmark" in name:
+                value[: len(weights[name])] = weights[name]
+            elif not name.startswith("shape_"):
+                value.copy_(weights[name])

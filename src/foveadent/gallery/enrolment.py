@@ -1,0 +1,115 @@
+"""Adds one radiograph to a gallery, in one transaction."""
+
+import sqlite3
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any, Literal
+
+from foveadent.errors import InputError
+from foveadent.foid.describer import Description
+from foveadent.foid.packing import pack_scan
+from foveadent.gallery import features, naming
+from foveadent.gallery.database import audit, incident_name, storable
+from foveadent.gallery.model import Phase, Record
+from foveadent.gallery.store import read_record
+from foveadent.provenance import ModelId
+
+Status = Literal["enrolled", "unchanged", "corrected"]
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    source: str = field(repr=False)
+    record: Record
+    status: Status
+    warnings: tuple[str, ...] = field(repr=False)
+    model: ModelId
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "source": self.source,
+            "person": self.record.person,
+            "incident": self.record.incident,
+            "status": self.status,
+            "record": self.record.to_json(),
+            "warnings": list(self.warnings),
+            **self.model.to_json(),
+        }
+
+
+@dataclass(frozen=True)
+class Application:
+    """An image that is to be enrolled, and what is said about it."""
+
+    who: naming.Claim
+    incident: str
+    phase: Phase
+    acquired: date | None = field(repr=False)
+    source: str = field(repr=False)
+    sha256: str
+    corrected: bool
+    model: ModelId
+
+    def check(self, connection: sqlite3.Connection) -> Enrolment | None:
+        """Raises `InputError` if it must be refused. Returns the enrolment if it is a repeat."""
+        features.require_weights(connection, self.model)
+        row = connection.execute(
+            "SELECT r.number FROM records r JOIN people p ON p.number = r.person "
+            "WHERE sha256 = ? AND incident = ?",
+            (self.sha256, self._incident(connection)),
+        ).fetchone()
+        if row is None:
+            naming.check_claim(connection, self.who, self._incident(connection))
+            return None
+        record = read_record(connection, row[0])
+        renamed = record.person.casefold() != self.who.id.casefold()
+        already = f"This image is already {record.person!r}'s {record.phase} record {record.number}"
+        if (renamed and self.who.explicit) or record.phase is not self.phase:
+            raise InputError(f"{already}. If that is wrong, delete that record first.")
+        warnings = [f"{already}, and stays so."] if renamed else []
+        if self.acquired and self.acquired != record.acquired:
+            warnings.append("The record keeps its date. To change that, delete it and enrol again.")
+        return Enrolment(self.source, record, "unchanged", tuple(warnings), self.model)
+
+    def write(self, connection: sqlite3.Connection, description: Description) -> Enrolment:
+        """Checks again, since another writer may have come between."""
+        if repeat := self.check(connection):
+            number, status, warnings = repeat.record.number, "corrected", list(repeat.warnings)
+            stored = features.StoredRecords(connection).scan(number)
+            if not self.corrected or pack_scan(stored) == pack_scan(description.scan):
+                return repeat
+            connection.execute("UPDATE records SET corrected = 1 WHERE number = ?", [number])
+        else:
+            warnings = naming.check_claim(connection, self.who, self._incident(connection))
+            number, status = self._insert(connection), "enrolled"
+        features.write_scan(connection, number, description)
+        features.write_embedding(connection, number, description, self.model)
+        audit(
+            connection,
+            "enroll",
+            f"{self.phase} record {number} {status}",
+            record=number,
+            sha256=self.sha256,
+            weights_sha256=self.model.weights_sha256,
+        )
+        record = read_record(connection, number)
+        return Enrolment(self.source, record, status, tuple(warnings), self.model)  # type: ignore[arg-type]
+
+    def _insert(self, connection: sqlite3.Connection) -> int:
+        person = naming.person_number(connection, self.who, self._incident(connection))
+        acquired = self.acquired and self.acquired.isoformat()
+        cursor = connection.execute(
+            "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+            (
+                person,
+                self.phase.value,
+                acquired,
+                storable(self.source),
+                self.sha256,
+                self.corrected,
+            ),
+        )
+        return cursor.lastrowid or 0
+
+    def _incident(self, connection: sqlite3.Connection) -> str:
+        return incident_name(connection, self.incident) or ""

@@ -1,0 +1,95 @@
+"""Decides whose an image is, and refuses whatever might merge two people."""
+
+import re
+import sqlite3
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from foveadent.errors import InputError
+from foveadent.gallery.database import clean_name, storable
+from foveadent.radiograph import Patient, Radiograph
+from foveadent.radiograph.formats import without_extension
+
+_PLACEHOLDER = re.compile(
+    r"(anon(ym\w*)?|unknown|unk|unidentified|deidentified|no|none|null|na|nn|tbd|removed|redacted"
+    r"|test|temp|dummy|default|emergency|(john|jane)doe|doe(john|jane)|x+|)(patient|person|name)?(id)?"
+    r"|0+|9{4,}|12345(6(7(890?)?)?)?"
+)
+_NAME_IT = "Say whose it is with --person."
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Whose an image is said to be. `named_by` is examiner, dicom or file."""
+
+    id: str = field(repr=False)
+    named_by: str
+    explicit: bool
+    patient: Patient = field(repr=False)
+
+
+def claim(radiograph: Radiograph, person: str | None) -> Claim:
+    """`person`, or else the DICOM patient id with its issuer, or else the file's stem."""
+    patient = radiograph.patient
+    in_file = storable("@".join(filter(None, (patient.id, patient.issuer)))) if patient.id else ""
+    if person is not None:
+        if not (name := clean_name(person, "person's id")):
+            raise InputError(f"The person's id is empty. {_NAME_IT}")
+        is_files_own = name == in_file and not is_placeholder(patient.id)
+        return Claim(name, "dicom" if is_files_own else "examiner", True, patient)
+    name = in_file or without_extension(Path(radiograph.source).name)
+    return Claim(clean_name(name, "person's id"), "dicom" if in_file else "file", False, patient)
+
+
+def is_placeholder(name: str) -> bool:
+    return bool(_PLACEHOLDER.fullmatch(re.sub(r"[\W_]", "", name.casefold())))
+
+
+def check_claim(connection: sqlite3.Connection, who: Claim, incident: str) -> list[str]:
+    """Raises `InputError` if the claim is doubtful, or returns warnings if it is the examiner's."""
+    if not who.explicit and is_placeholder(who.patient.id or who.id):
+        raise InputError(f"{who.id!r} is a placeholder that many people could have. {_NAME_IT}")
+    known = _known(connection, who, incident)
+    if known is None:
+        return []
+    if who.explicit:
+        return [f"{doubt} Check that they are one person." for doubt in _doubts(known, who)]
+    if (who.named_by, known["named_by"], known["id"]) != ("dicom", "dicom", who.id):
+        raise InputError(
+            f"{known['id']!r} is already the id of someone with another image. {_NAME_IT}"
+        )
+    if doubts := _doubts(known, who):
+        raise InputError(f"{doubts[0]} {_NAME_IT}")
+    return []
+
+
+def person_number(connection: sqlite3.Connection, who: Claim, incident: str) -> int:
+    """Adds the person, or fills in what was not known of them."""
+    born = who.patient.birth_date and who.patient.birth_date.isoformat()
+    name = "" if is_placeholder(who.patient.name) else storable(who.patient.name)
+    rows = connection.execute(
+        "INSERT INTO people VALUES (NULL, ?, ?, ?, ?, ?, ?) ON CONFLICT (folded, incident) DO "
+        "UPDATE SET birth_date = coalesce(birth_date, excluded.birth_date), "
+        "name = coalesce(nullif(name, ''), excluded.name) RETURNING number",
+        (who.id, who.id.casefold(), incident, who.named_by, name, born),
+    ).fetchall()
+    return int(rows[0][0])
+
+
+def _known(connection: sqlite3.Connection, who: Claim, incident: str) -> sqlite3.Row | None:
+    row: sqlite3.Row | None = connection.execute(
+        "SELECT * FROM people WHERE folded = ? AND incident = ?", (who.id.casefold(), incident)
+    ).fetchone()
+    return row
+
+
+def _doubts(known: sqlite3.Row, who: Claim) -> list[str]:
+    doubts = []
+    born = who.patient.birth_date
+    if born and known["birth_date"] not in (None, born.isoformat()):
+        doubts.append(f"{known['id']!r} is already enrolled with another birth date.")
+    # A name that has changed by marriage still shares a word with the old one.
+    old, new = (set(re.findall(r"\w{2,}", n.casefold())) for n in (known["name"], who.patient.name))
+    if old and new and not old & new and not is_placeholder(who.patient.name):
+        doubts.append(f"{known['id']!r} is already enrolled with another name.")
+    return doubts

@@ -1,0 +1,97 @@
+"""The result of a search: candidates for an examiner, and never an identification."""
+
+from dataclasses import asdict, dataclass, field
+from datetime import date
+from functools import cached_property
+from typing import Any
+
+from foveadent.arrays import Array
+from foveadent.foid.comparison import Comparison
+from foveadent.foid.describer import Description
+from foveadent.foid.findings import Finding, tooth_findings
+from foveadent.foid.scan import Scan
+from foveadent.gallery.model import Conclusion, Phase, Record
+from foveadent.provenance import ModelId
+
+NOT_AN_IDENTIFICATION = "These are candidates for an examiner, not an identification."
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A person, by the best of their records. `query` is turned over if `mirrored`, and
+    `conclusion` is the latest that an examiner has recorded about this pair.
+    """
+
+    record: Record
+    convincing: bool
+    mirrored: bool
+    cosine: float
+    comparison: Comparison
+    conclusion: Conclusion | None
+    query_is_later: bool
+    query: Description = field(repr=False)
+    scan: Scan = field(repr=False)
+    pairs: tuple[Array, Array] = field(repr=False)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """The evidence, tooth by tooth."""
+        return tooth_findings(
+            self.query.scan, self.scan, self.pairs, query_is_later=self.query_is_later
+        )
+
+    def to_json(self, *, teeth: bool = True) -> dict[str, Any]:
+        summary = {
+            "person": self.record.person,
+            "score": round(self.comparison.score, 4),
+            "convincing": self.convincing,
+            "mirrored": self.mirrored,
+            "incident": self.record.incident,
+            "record": self.record.to_json(),
+            "cosine": round(self.cosine, 4),
+            "keypoints": self.comparison.keypoints,
+            "conclusion": self.conclusion and self.conclusion.verdict.value,
+        }
+        return summary | ({"teeth": list(map(asdict, self.findings))} if teeth else {})
+
+
+@dataclass(frozen=True, eq=False)
+class Shortlist:
+    """`records` were searched, and a score of `threshold` is convincing among so many."""
+
+    source: str = field(repr=False)
+    sha256: str
+    phase: Phase
+    acquired: date | None = field(repr=False)
+    candidates: tuple[Candidate, ...]
+    records: int
+    threshold: float
+    false_match_rate: float
+    warnings: tuple[str, ...] = field(repr=False)
+    model: ModelId
+    query: Description = field(repr=False)
+
+    @property
+    def convincing(self) -> bool:
+        return any(candidate.convincing for candidate in self.candidates)
+
+    def explained(self) -> list[Candidate]:
+        """The candidates whose evidence is shown: the first three, and any that is convincing."""
+        return [c for place, c in enumerate(self.candidates) if place < 3 or c.convincing]
+
+    def to_json(self) -> dict[str, Any]:
+        explained = self.explained()
+        return {
+            "source": self.source,
+            "candidates": [c.to_json(teeth=c in explained) for c in self.candidates],
+            "convincing": self.convincing,
+            "threshold": round(self.threshold, 4),
+            "false_match_rate": self.false_match_rate,
+            "records": self.records,
+            "sha256": self.sha256,
+            "phase": self.phase.value,
+            "attention": self.query.attention_by_name(),
+            "warnings": list(self.warnings),
+            "notice": NOT_AN_IDENTIFICATION,
+            **self.model.to_json(),
+        }

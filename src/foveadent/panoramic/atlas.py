@@ -1,0 +1,54 @@
+"""Population-mean panoramics, with their teeth and jaw landmarks."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from foveadent.arrays import Array
+from foveadent.bundles import shipped_bundle
+from foveadent.panoramic.arch import Window
+from foveadent.radiograph import read_label_map, read_radiograph
+
+BUNDLE = "tooth_numbering"
+ATLAS_FORMAT = 1
+ATLAS_WINDOW = Window(1200, 690, 0.2, centre_y=-7.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Atlas:
+    """A mean of many people, and no one's image. Its pixels are about 0.2 mm wide.
+
+    `pixels` is float32 in 0..1, `labels` the majority's FDI number at each pixel, and `landmarks`
+    the model-labelled (x, y) of each of `JAW_LANDMARKS`.
+    """
+
+    pixels: Array = field(repr=False)
+    labels: Array = field(repr=False)
+    landmarks: Mapping[str, tuple[float, float]]
+
+
+def load_atlas() -> Atlas:
+    """The mean of all the training populations."""
+    return _load(*next(iter(_index().items())))
+
+
+def load_atlases() -> list[Atlas]:
+    """That mean, and then the means of jaws with a short and with a long ramus."""
+    return [_load(name, landmarks) for name, landmarks in _index().items()]
+
+
+def atlas_folder() -> Path:
+    return shipped_bundle(BUNDLE) / "atlas"
+
+
+def _index() -> dict[str, dict[str, list[float]]]:
+    return dict(json.loads((atlas_folder() / "landmarks.json").read_text())["atlases"])
+
+
+def _load(name: str, landmarks: Mapping[str, list[float]]) -> Atlas:
+    return Atlas(
+        read_radiograph(atlas_folder() / f"{name}.png").pixels,
+        read_label_map(atlas_folder() / f"{name}_labels.png"),
+        {point: (x, y) for point, (x, y) in landmarks.items()},
+    )

@@ -1,0 +1,88 @@
+"""A user's panoramics, each with its teeth labelled."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from monai.utils import ensure_tuple
+
+from foveadent.arrays import Array
+from foveadent.errors import InputError
+from foveadent.labels.companions import Companions
+from foveadent.panoramic.coco import CocoLabels
+from foveadent.panoramic.dentition import FDI_NUMBERS
+from foveadent.panoramic.example import UNNUMBERED
+from foveadent.radiograph import Radiograph, find_images, read_label_map, read_radiograph
+
+
+class Case(NamedTuple):
+    radiograph: Radiograph
+    labels: Array  # uint8 in the stored frame: FDI numbers, UNNUMBERED or 0
+
+
+class Cases:
+    """The labelled ones among `images`. `labels` are folders of label maps, or COCO files."""
+
+    def __init__(self, images: Sequence[Path | str], labels: Sequence[Path | str]) -> None:
+        if not images or not labels:
+            raise InputError("Images and labels are both needed: give each as a list of paths.")
+        self._sources: list[LabelMaps | CocoLabels] = [
+            LabelMaps(path) if path.is_dir() else CocoLabels(path)
+            for path in map(Path, ensure_tuple(labels))
+        ]
+        found = find_images([Path(image) for image in ensure_tuple(images)])
+        self.paths = [path for path in found if any(each.covers(path) for each in self._sources)]
+        self.unlabelled = len(found) - len(self.paths)
+        if not self.paths:
+            raise InputError(
+                f"None of the {len(found)} images has labels. "
+                "Label maps and COCO entries must carry their image's file name."
+            )
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def __iter__(self) -> Iterator[Case]:
+        return map(self._read, self.paths)
+
+    def _read(self, path: Path) -> Case:
+        source, *others = (each for each in self._sources if each.covers(path))
+        try:
+            if others:
+                raise InputError("Two of the --labels have an image of this name. Rename one.")
+            radiograph = read_radiograph(path)
+            return Case(radiograph, _as_fdi(source.read(path, radiograph.pixels.shape)))
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+
+
+class LabelMaps:
+    """A folder with a label map named like each image."""
+
+    def __init__(self, folder: Path | str) -> None:
+        self._files = Companions(folder)
+
+    def covers(self, image: Path) -> bool:
+        return self._files.find(image) is not None
+
+    def read(self, image: Path, shape: tuple[int, ...]) -> Array:
+        file = self._files.find(image)
+        assert file is not None
+        labels = read_label_map(file)
+        if labels.shape != shape:
+            raise InputError(f"{file.name} and its image differ in size. Label the file itself.")
+        return labels
+
+
+def _as_fdi(labels: Array) -> Array:
+    """A map of only 1 or 255 marks teeth without numbering them."""
+    values = set(np.unique(labels).tolist()) - {0}
+    if values == {1}:
+        return (labels * UNNUMBERED).astype(np.uint8)
+    milk_teeth = [value for value in values if 5 <= value // 10 <= 8 and 1 <= value % 10 <= 5]
+    if strange := values - {*FDI_NUMBERS, *milk_teeth, UNNUMBERED}:
+        raise InputError(
+            f"Its label map holds {min(strange)}. Use FDI numbers, 11 to 48, with 0 for no tooth."
+        )
+    return np.where(np.isin(labels, milk_teeth), 0, labels).astype(np.uint8)

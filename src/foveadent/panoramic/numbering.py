@@ -1,0 +1,50 @@
+"""Gives tooth-like objects their numbers: in order along each arch, and each number once."""
+
+import numpy as np
+
+from foveadent.arrays import Array
+
+_LEAST_GAIN = 0.1
+_OUT_OF_ORDER_CHANCE = 0.35
+
+
+def assign_slots(x: Array, chances: Array, weights: Array) -> dict[int, int]:
+    """Maps slots (indices of FDI_NUMBERS) to objects. Unconvincing objects get none.
+
+    `x` is each object's place along the arch, `chances` (objects, 32) what it looks like, and
+    `weights`, in 0..1, how much it looks like a whole tooth.
+    """
+    gains = np.sqrt(chances) * weights[:, None] - _LEAST_GAIN
+    is_upper = chances[:, :16].sum(axis=1) >= chances[:, 16:].sum(axis=1)
+    slots: dict[int, int] = {}
+    for first, members in ((0, is_upper), (16, ~is_upper)):
+        ordered = np.flatnonzero(members)[np.argsort(x[members])]
+        for row, column in _best_ordered_pairs(gains[ordered, first : first + 16]):
+            slots[first + column] = int(ordered[row])
+    # Unerupted and impacted teeth do lie out of order.
+    for index in np.argsort(-weights):
+        slot = int(chances[index].argmax())
+        if (
+            index not in slots.values()
+            and weights[index] * chances[index, slot] > _OUT_OF_ORDER_CHANCE
+        ):
+            slots.setdefault(slot, int(index))
+    return slots
+
+
+def _best_ordered_pairs(gains: Array) -> list[tuple[int, int]]:
+    """The pairs (row, column), rising in both, with the greatest total gain."""
+    best = np.zeros(np.add(gains.shape, 1))
+    for row, gain in enumerate(gains):
+        best[row + 1, 1:] = np.maximum.accumulate(np.maximum(best[row, 1:], best[row, :-1] + gain))
+    pairs = []
+    row, column = gains.shape
+    while row and column:
+        if best[row, column] == best[row - 1, column]:
+            row -= 1
+        elif best[row, column] == best[row, column - 1]:
+            column -= 1
+        else:
+            row, column = row - 1, column - 1
+            pairs.append((row, column))
+    return pairs

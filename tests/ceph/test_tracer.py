@@ -1,0 +1,83 @@
+import json
+
+import numpy as np
+import pytest
+
+from foveadent.errors import InputError
+from foveadent.radiograph import Radiograph, read_radiograph
+from tests import strangers
+
+
+@pytest.fixture(scope="module")
+def ceph(data):
+    return read_radiograph(data / "isbi2015/images/160.jpg")
+
+
+def test_unseen_images_are_traced_as_well_as_the_doctors_agree(cli, data):
+    isbi = data / "isbi2015"
+    images = [isbi / f"images/{number}.jpg" for number in range(151, 171)]
+    labels = "--labels", isbi / "junior.csv", "--labels", isbi / "senior.csv"
+    scores = json.loads(
+        cli("evaluate", "landmarks", *images, *labels, "--spacing", 0.1, "--json").stdout
+    )
+    assert (scores["images"], scores["refused"], scores["points_not_found"]) == (20, 0, 0)
+    assert scores["overall"]["model"]["mean"] < scores["overall"]["observers"]["mean"]
+    assert 84 < scores["inside_radius"] < 96
+
+
+def test_another_machine_needs_no_scale(cli, data):
+    images = sorted((data / "hamedan/images").iterdir())[:10]
+    labels = "--labels", data / "hamedan/doctor1.csv", "--labels", data / "hamedan/doctor2.csv"
+    run = cli(
+        "evaluate", "landmarks", *images, *labels, "--spacing", 0.127, "--leave-out", "Po,sPog"
+    )
+    model = next(line for line in run.stdout.splitlines() if line.startswith("Model"))
+    assert "10 images, 0 refused" in run.stdout
+    assert float(model.split()[1]) < 1.7
+
+
+def test_points_outside_the_frame_are_missing(tracer, ceph):
+    whole = tracer.trace(ceph).landmarks
+    cut = tracer.trace(Radiograph(ceph.pixels[: round(whole["Me"].y) - 100]))
+    assert {"Me", "Gn"} <= set(cut.missing) <= {"Me", "Gn", "Pog", "sPog"}
+    assert abs(cut.landmarks["N"].y - whole["N"].y) < 10
+    assert "Me, Gn" in cut.warnings[0]
+
+
+def test_a_fixed_point_stays_and_guides_the_others(tracer, ceph):
+    free = tracer.trace(ceph).landmarks
+    fixed = tracer.trace(ceph, fixed={"Gn": (free["Gn"].x + 20, free["Gn"].y)}).landmarks
+    assert (fixed["Gn"].x, fixed["Gn"].radius_px) == (free["Gn"].x + 20, None)
+    assert fixed["Me"].x > free["Me"].x + 1
+
+
+def test_points_stop_once_they_have_settled(tracer, ceph):
+    assert np.mean([len(path) for path in tracer.trace(ceph).glimpses.values()]) < 3
+
+
+def test_other_pictures_are_refused_with_the_cause(tracer, data, tmp_path):
+    for radiograph, cause in [
+        (strangers.blank(), "blank"),
+        (strangers.noise(), "noise"),
+        (strangers.landscape(tmp_path / "photo.jpg"), "photograph"),
+        (read_radiograph(data / "abdi/images/070.jpg"), "panoramic"),
+        (read_radiograph(data / "ufba425/images/cate1-00044.jpg"), "panoramic"),
+    ]:
+        with pytest.raises(InputError, match=f"not a lateral cephalogram.*{cause}"):
+            tracer.trace(radiograph)
+
+
+def test_a_skull_with_two_like_halves_is_refused(tracer, ceph):
+    half = ceph.pixels[:, 700:1500]
+    with pytest.raises(InputError, match="frontal"):
+        tracer.trace(Radiograph(np.hstack([half, half[:, ::-1]])))
+
+
+def test_the_view_check_can_be_overridden(tracer):
+    assert "not recognised" in " ".join(tracer.trace(strangers.noise(), check_view=False).warnings)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 3000), (3000, 3), (9, 9)])
+def test_a_sliver_is_refused(tracer, shape):
+    with pytest.raises(InputError):
+        tracer.trace(Radiograph(np.random.default_rng(0).random(shape, np.float32)))

@@ -1,0 +1,92 @@
+import json
+import subprocess
+import sys
+
+import cv2
+import numpy as np
+import pytest
+
+from foveadent.bundles import WEIGHTS, shipped_bundle
+from foveadent.ceph.tracer import Tracer
+from foveadent.radiograph import read_radiograph
+
+SCRATCH = "--from-scratch", "--imagenet", "none"
+
+
+@pytest.fixture
+def rings(tmp_path):
+    """Six pictures of a ring, and a table of its centres. One image has no label."""
+    rng, rows = np.random.default_rng(0), ["image,$ring_x,$ring_y"]
+    (tmp_path / "rings").mkdir()
+    for number, (x, y) in enumerate(rng.integers(100, 140, (6, 2)).tolist()):
+        picture = rng.integers(0, 40, (240, 240), np.uint8)
+        cv2.imwrite(str(tmp_path / f"rings/{number}.png"), cv2.circle(picture, (x, y), 6, 255, 2))
+        rows.append(f"{number}.png,{x},{y}" if number else "0.png,,")
+    (tmp_path / "rings.csv").write_text("\n".join(rows))
+    return tmp_path / "rings", "--labels", tmp_path / "rings.csv"
+
+
+def test_it_learns_any_landmark_on_any_image(cli, rings, tmp_path):
+    model = tmp_path / "model"
+    cli("train", "landmarks", *rings, *SCRATCH, "--always-upright", "--steps", 60, "--out", model)
+    x, y = map(int, rings[2].read_text().splitlines()[-1].split(",")[1:])  # The held-out image
+    tracing = Tracer(model=model).trace(read_radiograph(rings[0] / "5.png"), check_view=False)
+    assert (tracing.landmarks["$ring"].x, tracing.landmarks["$ring"].y) == pytest.approx(
+        (x, y), abs=2
+    )
+
+
+def test_fine_tuning_adds_a_landmark_keeps_the_others_and_resumes(cli, data, tracer, tmp_path):
+    images = sorted((data / "hamedan/images").iterdir())[:3]
+    rows = ["image,name,x,y"]
+    for image in images:
+        found = tracer.trace(read_radiograph(image)).landmarks
+        rows += [f"{image.name},Prn,{found['Sn'].x + 90},{found['Sn'].y - 70}"]
+    (tmp_path / "nose.csv").write_text("\n".join(rows))
+    model = tmp_path / "model"
+    command = "train", "landmarks", *images, "--labels", tmp_path / "nose.csv", "--out", model
+    assert "20 landmarks" in cli(*command, "--steps", 4).stdout
+    weights = (model / WEIGHTS).read_bytes()
+    cli(*command, "--steps", 4)
+    assert (model / WEIGHTS).read_bytes() == weights
+    tuned = Tracer(model=model)
+    assert tuned.names == (*tracer.names, "Prn")
+    assert abs(tuned.trace(read_radiograph(image)).landmarks["S"].x - found["S"].x) < 15
+
+
+def test_two_processes_train_one_model(rings, tmp_path):
+    torchrun = (
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--standalone",
+        "--local-addr=127.0.0.1",
+    )
+    train = "-m", "foveadent.cli", "train", "landmarks", *rings, *SCRATCH, "--steps", "2"
+    command = [*torchrun, "--nproc-per-node=2", *train, "--out", tmp_path / "model"]
+    run = subprocess.run(command, capture_output=True, text=True, timeout=600)
+    assert run.stdout.count("Wrote a model of 1 landmarks") == 1, run.stderr
+    assert Tracer(model=tmp_path / "model").names == ("$ring",)
+
+
+def test_four_folds_try_every_image_once(cli, rings, tmp_path):
+    options = "--folds", 4, "--out", tmp_path / "folds", "--steps", 1, "--imagenet", "none"
+    scores = json.loads(cli("evaluate", "landmarks", *rings, *options, "--json").stdout)
+    assert scores["images"] == 6
+    assert len(list(tmp_path.glob("folds/*/models/model.pt"))) == 4
+
+
+def test_the_papers_configuration_trains_and_traces(cli, rings, tmp_path):
+    model = tmp_path / "model"
+    cli("train", "landmarks", *rings, "--paper", "--imagenet", "none", "--steps", 1, "--out", model)
+    tracing = Tracer(model=model).trace(read_radiograph(rings[0] / "5.png"))
+    assert tracing.glimpses["$ring"].shape == (10, 6, 4, 2)
+
+
+def test_the_shipped_weights_are_never_trained_over(cli, rings):
+    run = cli("train", "landmarks", *rings, "--out", shipped_bundle("ceph_landmarks"))
+    assert (run.exit_code, "Choose another --out" in run.stderr) == (1, True)
+
+
+def test_fine_tuning_on_another_subject_says_what_to_do(cli, rings, tmp_path):
+    assert "--from-scratch" in cli("train", "landmarks", *rings, "--out", tmp_path / "model").stderr

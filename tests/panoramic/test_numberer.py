@@ -1,0 +1,126 @@
+import json
+
+import cv2
+import numpy as np
+import pytest
+
+from foveadent.errors import InputError
+from foveadent.panoramic import arch
+from foveadent.panoramic.numberer import ToothNumberer
+from foveadent.radiograph import Radiograph, read_label_map, read_radiograph
+from tests import strangers
+
+
+@pytest.fixture(scope="module")
+def film(data):
+    """A full dentition at its true aspect, and its labels."""
+    pixels = read_radiograph(data / "ufba425/images/cate1-00044.jpg").pixels
+    labels = read_label_map(data / "ufba425/masks/cate1-00044.png")
+    return cv2.resize(pixels, (906, 512)), cv2.resize(
+        labels, (906, 512), interpolation=cv2.INTER_NEAREST_EXACT
+    )
+
+
+def share_right(dentition, labels):
+    return np.mean(dentition.labels[labels > 0] == labels[labels > 0])
+
+
+def test_unseen_teeth_get_their_numbers(cli, data, ufba):
+    run = cli("evaluate", "teeth", *ufba["test"][::6], "--labels", data / "ufba425/masks", "--json")
+    scores = json.loads(run.stdout)
+    assert scores["refused"] == 0
+    assert scores["numbered"]["f1"] > 0.92
+    assert scores["numbered"]["dice_a_tooth"] > 0.84
+
+
+@pytest.mark.parametrize(("jaw", "count"), [("network", 8), ("syn", 3), ("multi-atlas", 2)])
+def test_another_machines_teeth_and_jaws_are_found(cli, data, jaw, count):
+    images = sorted((data / "abdi/images").iterdir())[70 : 70 + count]
+    labels = "--labels", data / "abdi/teeth", "--mandibles", data / "abdi/mandible"
+    scores = json.loads(cli("evaluate", "teeth", *images, *labels, "--jaw", jaw, "--json").stdout)
+    assert scores["dice_as_one_mask"] > 0.85
+    assert scores["jaw"]["median_error"]["all"] < 0.035
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        np.rot90,
+        lambda image: np.rot90(image, 2),
+        lambda image: np.pad(image, ((140, 60), (220, 160))),
+        lambda image: image[70:470, 130:780],
+        lambda image: image[:, :450],
+        lambda image: image[::2, ::2],
+        lambda image: image.repeat(4, axis=0).repeat(3, axis=1),
+    ],
+    ids=["on its side", "upside down", "wide borders", "tight", "half", "small", "large"],
+)
+def test_numbers_hold_in_any_frame(numberer, film, change):
+    pixels, labels = (np.ascontiguousarray(change(each)) for each in film)
+    assert share_right(numberer.number(Radiograph(pixels)), labels) > 0.85
+
+
+def test_a_negative_is_read(numberer, film):
+    assert share_right(numberer.number(Radiograph(1 - film[0])), film[1]) > 0.85
+
+
+@pytest.mark.parametrize(
+    ("orientation", "mirror", "mirrored"),
+    [
+        (None, False, False),
+        (None, True, True),
+        (("R", "F"), False, True),
+        (("R", "F"), True, False),
+        (("L", "F"), False, False),
+    ],
+)
+def test_sides_follow_the_file_and_the_flag(numberer, film, orientation, mirror, mirrored):
+    dentition = numberer.number(Radiograph(film[0], patient_orientation=orientation), mirror=mirror)
+    assert dentition.mirrored == mirrored
+    assert share_right(dentition, arch.OTHER_SIDE[film[1]] if mirrored else film[1]) > 0.85
+    assert (dentition.landmarks["angle_right"][0] > 453) == mirrored
+
+
+def test_a_tooth_lies_at_its_masks_centroid(numberer, film):
+    dentition = numberer.number(Radiograph(film[0]))
+    assert [tooth.fdi for tooth in dentition.teeth] == np.unique(dentition.labels)[1:].tolist()
+    for tooth in dentition.teeth:
+        assert np.argwhere(dentition.labels == tooth.fdi).mean(0) == pytest.approx(
+            [tooth.y, tooth.x]
+        )
+
+
+def test_a_jaw_without_teeth_gets_a_warning_and_its_landmarks(numberer, data):
+    dentition = numberer.number(read_radiograph(data / "abdi/images/005.jpg"))
+    assert (dentition.teeth, len(dentition.landmarks)) == ((), 6)
+    assert "No teeth" in dentition.warnings[0]
+
+
+def test_other_pictures_are_refused_with_the_cause(numberer, data, tmp_path):
+    for radiograph, cause in [
+        (strangers.blank(), "blank"),
+        (strangers.noise(), "noise"),
+        (strangers.landscape(tmp_path / "photo.jpg"), "photograph"),
+        (read_radiograph(data / "isbi2015/images/200.jpg"), "cephalogram"),
+        (read_radiograph(data / "hamedan/images/011.jpg"), "cephalogram"),
+    ]:
+        with pytest.raises(InputError, match=f"not a panoramic.*{cause}"):
+            numberer.number(radiograph)
+    assert "not recognised" in numberer.number(radiograph, check_view=False).warnings[0]
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 3000), (3000, 3), (9, 9)])
+def test_a_sliver_is_refused(numberer, shape):
+    with pytest.raises(InputError):
+        numberer.number(Radiograph(np.random.default_rng(0).random(shape, np.float32)))
+
+
+@pytest.mark.parametrize("options", [[], ["--recipe", "mask-rcnn", "--imagenet", "none"]])
+def test_a_users_model_trains_and_loads(cli, data, ufba, film, tmp_path, options):
+    labelled = *ufba["val"][:2], "--labels", data / "ufba425/masks"
+    assert (
+        cli("train", "teeth", *labelled, "--steps", 2, "--out", tmp_path, *options).exit_code == 0
+    )
+    dentition = ToothNumberer(model=tmp_path).number(Radiograph(film[0]))
+    assert "angle_left" in dentition.landmarks
+    assert options or share_right(dentition, film[1]) > 0.8
