@@ -30,7 +30,7 @@ from foveadent.radiograph import read_label_map, read_radiograph
 
 # Model-labelled on the picture of the main atlas, in its pixels, on the patient's right: the
 # middle of the condyle's head, the corner of the angle, and the middle of the sinus.
-RIGHT_POINTS = np.array([[114.0, 135.0], [141.0, 460.0], [395.0, 190.0]])
+RIGHT_POINTS = np.array([[127.0, 128.0], [166.0, 465.0], [393.0, 190.0]])
 
 SHAPE = (ATLAS_WINDOW.height, ATLAS_WINDOW.width)
 TO_ATLAS = arch.inverse(ATLAS_WINDOW.to_plane)

@@ -4,7 +4,7 @@ import hashlib
 import json
 import pickle
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,9 @@ from monai.bundle import ConfigParser
 from torch import Tensor, nn
 
 from foveadent.errors import InputError
+from foveadent.model_store import BUNDLES, ModelStore, is_store
 from foveadent.provenance import ModelId
+from foveadent.shipped import shipped_folder
 
 WEIGHTS = Path("models", "model.pt")
 METADATA = Path("configs", "metadata.json")
@@ -22,10 +24,23 @@ DAMAGED_WEIGHTS = (OSError, RuntimeError, EOFError, LookupError, ValueError, pic
 
 
 def shipped_bundle(name: str) -> Path:
-    """The bundle's folder, in the installed wheel or else in the checkout."""
-    package = Path(__file__).parent
-    installed = package / "monai_bundle" / name
-    return installed if installed.is_dir() else package.parents[1] / "monai_bundle" / name
+    return shipped_folder("monai_bundle") / name
+
+
+def model_folder(name: str, model: Path | str | None) -> Path:
+    """What `--model` means for this bundle: a trained one, a store's, or else the shipped one."""
+    if model and is_store(model):
+        model = ModelStore(model).in_service(name)
+    return Path(model or shipped_bundle(name))
+
+
+def bundle_name(trained: Path) -> str:
+    """Which of the three bundles this is."""
+    read_weights(trained)
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        if (name := json.loads((trained / METADATA).read_bytes())["name"]) in BUNDLES:
+            return str(name)
+    raise InputError(f"{trained} is not a trained bundle. Give the --out of `foveadent train`.")
 
 
 @contextmanager
@@ -62,8 +77,7 @@ def parse_model(name: str, model: Path | None, *overlays: str, **overrides: Any)
 
     A user's model gives only metadata and weights, so loading it runs none of its configs' code.
     """
-    shipped = shipped_bundle(name)
-    root = Path(model or shipped)
+    shipped, root = shipped_bundle(name), model_folder(name, model)
     return parse_bundle(shipped, "inference.json", *overlays, bundle_root=root, **overrides)
 
 

@@ -34,7 +34,7 @@ def correct(tracing: Tracing, points: Points) -> Tracing:
     if len(points) > MAX_POINTS:
         raise InputError(f"There are {len(points)} points, over the limit of {MAX_POINTS}.")
     known = (*tracing.landmarks, *tracing.missing)
-    placed = _spelled_as(points, known)
+    placed = spelled_as(points, known)
     kept = unmoved(tracing, placed)
     landmarks = {
         name: tracing.landmarks[name] if name in kept else Landmark(*place)
@@ -62,20 +62,26 @@ def rescale(tracing: Tracing, scale: Scale) -> Tracing:
 
 
 def calibrate(tracing: Tracing, ruler: Ruler) -> Tracing:
-    """Takes the scale from the ruler. Unequal pixels keep their proportions."""
     start, end = (_ruler_point(tracing, name) for name in (ruler.start, ruler.end))
-    if math.hypot(end.x - start.x, end.y - start.y) < _SHORTEST_RULER_PX:
+    return calibrate_between(tracing, (start.x, start.y), (end.x, end.y), ruler.length_mm)
+
+
+def calibrate_between(
+    tracing: Tracing, start: tuple[float, float], end: tuple[float, float], length_mm: float
+) -> Tracing:
+    """Takes the scale from two places on a ruler. Unequal pixels keep their proportions."""
+    if math.dist(start, end) < _SHORTEST_RULER_PX:
         raise InputError("The ruler's two points are too close. Mark a longer stretch.")
-    if not 0 < ruler.length_mm < math.inf:
+    if not 0 < length_mm < math.inf:
         raise InputError("The ruler's length must be a positive number of millimetres.")
     across, down = tracing.scale.spacing_mm if tracing.scale else (1.0, 1.0)
-    factor = ruler.length_mm / math.hypot((end.x - start.x) * across, (end.y - start.y) * down)
+    factor = length_mm / math.hypot((end[0] - start[0]) * across, (end[1] - start[1]) * down)
     return rescale(tracing, Scale((across * factor, down * factor), "ruler"))
 
 
 def fixed_points(path: Path, radiograph: Radiograph, names: Sequence[str]) -> Points:
     """The points of a markups file, under a model's `names`, checked against their image."""
-    points = _spelled_as(read_points(path, radiograph.geometry, names=names), names)
+    points = spelled_as(read_points(path, radiograph.geometry, names=names), names)
     if not points:
         raise InputError(f"{path.name} has no placed point. Place some, and save it again.")
     check_on_image(points, radiograph)
@@ -91,7 +97,7 @@ def check_on_image(points: Points, radiograph: Radiograph) -> tuple[str, ...]:
     return (f"Placed outside the image: {', '.join(outside)}. Check them.",) if outside else ()
 
 
-def _spelled_as(points: Points, names: Sequence[str]) -> Points:
+def spelled_as(points: Points, names: Sequence[str]) -> Points:
     """Gives each point the name among `names` that means it, or else its standard name."""
     spelling = {standard: name for name, standard in standard_names(names).items()}
     standard = standard_names(points)

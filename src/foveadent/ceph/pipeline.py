@@ -13,7 +13,7 @@ from torch import nn
 from foveadent.bundles import refusals_unwrapped
 from foveadent.ceph.plausibility import scale_warnings
 from foveadent.ceph.tracing import Landmark, Tracing
-from foveadent.errors import InputError
+from foveadent.errors import InputError, WrongViewError
 from foveadent.fovea.inferer import Located
 from foveadent.provenance import ModelId
 from foveadent.radiograph import Radiograph
@@ -33,7 +33,7 @@ class CheckViewd(MapTransform):
         for key in self.keys:
             cause = _wrong_view(data["image"], result[str(key)])
             if cause and data.get("check_view", True):
-                raise InputError(f"This is not a lateral cephalogram: {cause}. {_OVERRIDE}")
+                raise WrongViewError(f"This is not a lateral cephalogram: {cause}. {_OVERRIDE}")
         return result
 
 

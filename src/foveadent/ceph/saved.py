@@ -27,14 +27,19 @@ def read_result(path: Path) -> Visit | None:
         result = json.loads(read_text(path))
     except (ValueError, RecursionError):
         return None
+    return parse_result(result, path.name)
+
+
+def parse_result(result: object, name: str) -> Visit | None:
+    """The same for a parsed object. `name` is what an error calls it."""
     if not isinstance(result, dict) or result.get("format") != FORMAT:
         return None
     if result.get("version") != FORMAT_VERSION:
-        raise InputError(f"{path.name} is not of version {FORMAT_VERSION}. Update foveadent.")
+        raise InputError(f"{name} is not of version {FORMAT_VERSION}. Update foveadent.")
     try:
         return _visit(result)
     except (KeyError, TypeError, ValueError, OverflowError):
-        raise InputError(f"{path.name} is damaged. Trace its image again, or remove it.") from None
+        raise InputError(f"{name} is damaged. Trace its image again, or remove it.") from None
 
 
 def _visit(result: dict[str, Any]) -> Visit:

@@ -6,7 +6,7 @@ from typing import Any
 
 from monai.bundle import ConfigParser
 
-from foveadent.bundles import parse_model, refusals_unwrapped
+from foveadent.bundles import model_folder, parse_model, refusals_unwrapped
 from foveadent.ceph.pipeline import Pipeline
 from foveadent.ceph.tracing import Tracing
 from foveadent.fovea.store import describe
@@ -47,5 +47,5 @@ class Tracer:
 
 def parse_tracer(model: Path | None, *overlays: str, **overrides: Any) -> ConfigParser:
     """The inference configs that fit `model`'s configuration."""
-    is_paper = model is not None and describe(model).configuration == "paper"
+    is_paper = describe(model_folder(BUNDLE, model)).configuration == "paper"
     return parse_model(BUNDLE, model, *["paper_inference.json"] * is_paper, *overlays, **overrides)

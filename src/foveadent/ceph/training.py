@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from foveadent.bundles import refusals_unwrapped, shipped_bundle, train_bundle
+from foveadent.bundles import model_folder, refusals_unwrapped, shipped_bundle, train_bundle
 from foveadent.ceph.evaluation import Trial
 from foveadent.ceph.tracer import BUNDLE, parse_tracer
 from foveadent.errors import InputError
@@ -19,6 +19,7 @@ def train_model(out: Path, *, recipe: str, base: Path | None = None, **settings:
 
     `settings` replace the entries of `train.json` that have their names, unless they are None.
     """
+    base = base and model_folder(BUNDLE, base)
     if base is not None and describe(base).configuration == "paper":
         raise InputError("A model in the paper's configuration cannot be fine-tuned.")
     parser = train_bundle(BUNDLE, out, *_OVERLAYS[recipe], base_model=base, **settings)

@@ -64,6 +64,9 @@ main = _Commands(
         "gallery": "gallery",
         "identify": "identify",
         "reconcile": "reconcile",
+        "serve": "serve",
+        "models": "models",
+        "pacs": "pacs",
     },
 )
 click.version_option(__version__, prog_name="foveadent")(main)

@@ -26,6 +26,7 @@ from foveadent.cli.batch import exit_if_refused, run_batch
 @gallery_options.incident
 @gallery_options.false_match_rate
 @gallery_options.teeth
+@panoramic_options.mirror
 @panoramic_options.universal
 @panoramic_options.skip_view_check
 @options.model

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 @analysis_options.spacing
 @options.out
 @options.as_json
+@options.dicom
 @analysis_options.analyzer()
 @click.option(
     "--fixed",
@@ -35,6 +36,7 @@ def command(
     spacing: float | None,
     out: Path | None,
     as_json: bool,
+    dicom: bool,
     analyzer: Analyzer,
     fixed: Path | None,
     glimpses: bool,
@@ -52,8 +54,8 @@ def command(
     paths = find_images(inputs)
     if fixed and len(paths) > 1:
         raise click.UsageError("--fixed holds the points of one image. Give only that image.")
-    if glimpses and not out:
-        raise click.UsageError("--glimpses draws on the overlay picture. Give --out as well.")
+    if (glimpses or dicom) and not out:
+        raise click.UsageError("--glimpses and --dicom are for result files. Give --out as well.")
 
     from foveadent.ceph.corrections import fixed_points
     from foveadent.ceph.tracer import Tracer
@@ -62,7 +64,7 @@ def command(
 
     tracer = Tracer(model=model, device=device)
     spared = [*paths, fixed] if fixed else paths
-    writer = TracingWriter(out, spared, analyzer=analyzer, glimpses=glimpses)
+    writer = TracingWriter(out, spared, analyzer=analyzer, glimpses=glimpses, dicom=dicom)
 
     def trace(path: Path) -> dict[str, Any]:
         radiograph = read_radiograph(path, spacing_mm=spacing)

@@ -28,7 +28,10 @@ as_json = click.option(
 )
 _DEVICE_HELP = "cpu, cuda, cuda:1 and so on. Default: a GPU if present."
 device = click.option("--device", help=_DEVICE_HELP)
-model = click.option("--model", type=EXISTING, help="A bundle that `foveadent train` wrote.")
+dicom = click.option("--dicom", is_flag=True, help="With --out, also write the results as DICOM.")
+model = click.option(
+    "--model", type=EXISTING, help="The --out of `foveadent train`, or a model store."
+)
 
 # For `train` and `evaluate`, whose options are named as the entries of the bundles' configs.
 images = click.argument("images", metavar="IMAGE|FOLDER...", nargs=-1, required=True, type=EXISTING)

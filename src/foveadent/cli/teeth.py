@@ -13,6 +13,7 @@ from foveadent.cli.batch import exit_if_refused, run_batch
 @options.inputs
 @options.out
 @options.as_json
+@options.dicom
 @panoramic_options.mirror
 @panoramic_options.universal
 @panoramic_options.jaw
@@ -23,6 +24,7 @@ def command(
     inputs: tuple[Path, ...],
     out: Path | None,
     as_json: bool,
+    dicom: bool,
     mirror: bool,
     universal: bool,
     skip_view_check: bool,
@@ -33,12 +35,15 @@ def command(
     With --out, each image gets an overlay, a dental chart, a Slicer segmentation, markups and
     JSON, and the batch gets a CSV table. Without it, nothing is written.
     """
+    if dicom and not out:
+        raise click.UsageError("--dicom is for result files. Give --out as well.")
+
     from foveadent.export.teeth_results import TeethWriter
     from foveadent.panoramic.numberer import ToothNumberer
     from foveadent.radiograph import find_images, read_radiograph
 
     paths, numberer = find_images(inputs), ToothNumberer(**numbering)
-    writer = TeethWriter(out, paths, universal=universal)
+    writer = TeethWriter(out, paths, universal=universal, dicom=dicom)
 
     def number(path: Path) -> dict[str, Any]:
         radiograph = read_radiograph(path)

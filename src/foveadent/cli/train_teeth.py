@@ -40,6 +40,6 @@ def command(out: Path, model: Path | None, recipe: str, **settings: Any) -> None
     from foveadent.panoramic.training import train_model
     from foveadent.training.processes import is_first
 
-    train_model(out, recipe=recipe, base_model=model, **settings)
+    train_model(out, recipe=recipe, base=model, **settings)
     if is_first():
         click.echo(f"Wrote a model. Use it with --model {out}")

@@ -33,7 +33,7 @@ def registration_picture(registration: Registration) -> Array:
 def _grid(displacement: Array) -> Array:
     """Lines that are straight and evenly spaced in the atlas."""
     rows, columns = displacement.shape[:2]
-    places = displacement + pixel_grid(columns, rows)
+    places: Array = displacement + pixel_grid(columns, rows)
     zoom = _PANEL_SIDE / columns
     places = cv2.resize(places, (_PANEL_SIDE, round(rows * zoom)), interpolation=cv2.INTER_CUBIC)
     distance = np.abs(places % _GRID_STEP - _GRID_STEP / 2).min(axis=-1) * zoom

@@ -33,7 +33,7 @@ def shortlist_html(shortlist: Shortlist, *, universal: bool = False, caption: st
 def _evidence(candidate: Candidate) -> dict[str, Any]:
     query, record = candidate.query.scan, candidate.scan
     field = candidate.comparison.registration.field()
-    registered = cv2.remap(record.pixels, field, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
+    registered = candidate.registered()
     teeth = [_tooth(finding, query, record, field) for finding in candidate.findings]
     attention = candidate.query.attention_by_name()
     return {

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,10 +26,16 @@ class TeethWriter:
     """
 
     def __init__(
-        self, out: Path | str | None, inputs: Sequence[Path], *, universal: bool = False
+        self,
+        out: Path | str | None,
+        inputs: Sequence[Path],
+        *,
+        universal: bool = False,
+        dicom: bool = False,
     ) -> None:
         self._folder = None if out is None else ResultFolder(Path(out), inputs)
         self._number = universal_number if universal else int
+        self._dicom = dicom
         self._states: dict[str, dict[int, str]] = {}
 
     def write(self, radiograph: Radiograph, dentition: Dentition) -> dict[str, Any]:
@@ -64,20 +71,28 @@ class TeethWriter:
         self, radiograph: Radiograph, dentition: Dentition, result: dict[str, Any]
     ) -> dict[str, bytes | str]:
         points = {str(tooth.fdi): (tooth.x, tooth.y) for tooth in dentition.teeth}
-        segments = {t.fdi: Segment(str(t.fdi), tooth_colour(t.fdi)) for t in dentition.teeth}
         geometry = radiograph.geometry
         files: dict[str, bytes | str] = {
             ".teeth.json": json.dumps(result, indent=2, allow_nan=False) + "\n",
             ".teeth.mrk.json": markups_json(
                 {**points, **dentition.landmarks}, geometry, missing=JAW_LANDMARKS
             ),
-            ".teeth.seg.nrrd": segmentation_nrrd(dentition.labels, geometry, segments),
+            ".teeth.seg.nrrd": teeth_segmentation(radiograph, dentition),
             ".teeth.png": png_bytes(teeth_overlay(radiograph, dentition, self._number)),
             ".chart.png": png_bytes(dental_chart(radiograph, dentition, self._number)),
         }
         if dentition.registration:
             files[".registration.png"] = png_bytes(registration_picture(dentition.registration))
+        if self._dicom:
+            from foveadent.export.dicom.results import as_files, teeth_objects  # Slow to import
+
+            files |= as_files(radiograph, partial(teeth_objects, radiograph, dentition))
         return files
+
+
+def teeth_segmentation(radiograph: Radiograph, dentition: Dentition) -> bytes:
+    segments = {t.fdi: Segment(str(t.fdi), tooth_colour(t.fdi)) for t in dentition.teeth}
+    return segmentation_nrrd(dentition.labels, radiograph.geometry, segments)
 
 
 def dentition_json(dentition: Dentition) -> dict[str, Any]:

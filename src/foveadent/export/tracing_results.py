@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -32,12 +33,13 @@ class TracingWriter:
         *,
         analyzer: Analyzer | None = None,
         glimpses: bool = False,
+        dicom: bool = False,
         suffix: str = "",
     ) -> None:
         self._folder = None if out is None else ResultFolder(Path(out), inputs)
         self._analyzer = analyzer or Analyzer()
         self._tables = BatchTables(self._analyzer.units)
-        self._glimpses, self._suffix = glimpses, suffix
+        self._glimpses, self._dicom, self._suffix = glimpses, dicom, suffix
 
     def write(self, radiograph: Radiograph, tracing: Tracing) -> dict[str, Any]:
         """Writes NAME.json, .mrk.json, .png and .pdf, and returns the JSON object."""
@@ -72,6 +74,10 @@ class TracingWriter:
         }
         if visit.radiograph:
             files[".png"] = overlay_png(visit.radiograph, visit.tracing, glimpses=self._glimpses)
+        if visit.radiograph and self._dicom:
+            from foveadent.export.dicom.results import as_files, tracing_objects  # Slow to import
+
+            files |= as_files(visit.radiograph, partial(tracing_objects, analysis))
         return files
 
     def _owner(self, visit: Visit) -> Path:

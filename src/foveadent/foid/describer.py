@@ -20,6 +20,7 @@ from foveadent.foid.keypoints import Keypoints, find_keypoints
 from foveadent.foid.network import FoidNetwork
 from foveadent.foid.scan import KEY_POINTS, Scan
 from foveadent.foid.store import BUNDLE
+from foveadent.model_store import is_store
 from foveadent.panoramic.dentition import Dentition
 from foveadent.panoramic.numberer import ToothNumberer
 from foveadent.provenance import ModelId
@@ -54,13 +55,13 @@ class Description:
 class ToScand(Transform):
     """Numbers the teeth of `image`, applies any `corrections`, and adds `dentition` and `scan`."""
 
-    def __init__(self, device: str | None = None) -> None:
-        self._device = device
+    def __init__(self, device: str | None = None, model: Path | None = None) -> None:
+        self._device, self._model = device, model
 
     @cached_property
     def numberer(self) -> ToothNumberer:
         """Loaded at first use, since reindexing and reconciling need none."""
-        return ToothNumberer(device=self._device)
+        return ToothNumberer(model=self._model, device=self._device)
 
     def __call__(self, data: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
         dentition = self.numberer.number(
@@ -102,8 +103,9 @@ class Describer:
 
 
 def load_describer(*, model: Path | None = None, device: str | None = None) -> Describer:
-    """The shipped model, or one that `foveadent train identity` wrote."""
+    """The shipped model, one that `foveadent train identity` wrote, or a model store's two."""
     with refusals_unwrapped():
-        parser = parse_model(BUNDLE, model, device_name=device)
+        teeth = model if model and is_store(model) else None
+        parser = parse_model(BUNDLE, model, device_name=device, teeth_model=teeth)
         describer: Describer = parser.get_parsed_content("describer")
     return describer

@@ -19,10 +19,10 @@ class PatchEncoder(nn.Module):
         self, backbone: str, *, stage: int, grid: tuple[int, int], features: int, pretrained: bool
     ) -> None:
         super().__init__()
-        self.trunk: Any = timm.create_model(
+        trunk: Any = timm.create_model(
             backbone, pretrained=pretrained, in_chans=1, features_only=True, out_indices=[stage]
         ).to(memory_format=torch.channels_last)
-        channels = self.trunk.feature_info.channels()[0]
+        self.trunk, channels = trunk, trunk.feature_info.channels()[0]
         self.head = nn.Sequential(
             nn.AdaptiveAvgPool2d(tuple(grid)),
             nn.Flatten(),

@@ -34,7 +34,7 @@ class Located:
 class FoveaInferer(Inferer):
     """Finds the subject, then refines each point until it settles or `iterations` are spent."""
 
-    def __init__(self, iterations: int = 4, settled: float = 1.0) -> None:
+    def __init__(self, iterations: int = 4, settled: float = 2.0) -> None:
         self.iterations, self.settled = iterations, settled
 
     def __call__(self, inputs: Any, network: Any, fixed: Array | None = None) -> Located:

@@ -14,8 +14,7 @@ from foveadent.fovea.similarity import Similarity, fit_similarity
 
 _FINDER_VARIANCE = 9.0
 _FIXED_VARIANCE = 1e-6
-# The refiner's Laplace scale is not a variance, and it is surer on its training images.
-_VARIANCE_FACTOR = 4.0
+_CLOSER = 0.85  # Once a point is near, a slightly magnified glimpse places it better.
 _GLIMPSES_AT_ONCE = 32
 
 
@@ -37,7 +36,7 @@ def refine(
 ) -> Refined:
     """Points that are not NaN in `fixed` stay put and guide the rest.
 
-    A point has settled once it lies within `settled` shape units of its last glimpse's centre.
+    A point has settled once it lies within `settled` shape units of a close glimpse's centre.
     """
     free = np.isnan(fixed[:, 0])
     sightings = np.where(free[:, None], found.points, fixed)
@@ -46,19 +45,18 @@ def refine(
     points, posterior = _reconciled(shape, pose, sightings, covariances)
     centres = np.full_like(points, np.inf)
     glimpses: list[list[Array]] = [[] for _ in points]
-    for _ in range(iterations):
+    for iteration in range(iterations):
         moved = np.linalg.norm(points - centres, axis=1) / pose.scale
-        active = np.flatnonzero(free & (moved > settled))
+        active = np.flatnonzero(free & ((moved > settled) | (iteration == 1)))
         if not len(active):
             break
         pose = _pose(shape, points, pose.axes)
+        axes = pose.axes * (_CLOSER if iteration else 1)
         centres[active] = points[active]
         for part in np.array_split(active, -(-len(active) // _GLIMPSES_AT_ONCE)):
-            sightings[part], covariances[part] = _sight(
-                found, refiner, centres[part], part, pose.axes
-            )
+            sightings[part], covariances[part] = _sight(found, refiner, centres[part], part, axes)
         for index in active:
-            glimpses[index].append(outlines(centres[index], pose.axes, refiner.steps))
+            glimpses[index].append(outlines(centres[index], axes, refiner.steps))
         points, posterior = _reconciled(shape, pose, sightings, covariances)
     spreads = np.sqrt(np.trace(posterior, axis1=1, axis2=2).clip(0))
     return Refined(np.where(free[:, None], points, fixed), spreads, pose.scale, glimpses)
@@ -71,7 +69,7 @@ def _sight(
     votes = refiner(torch.from_numpy(standardised(glimpses)).to(next(refiner.parameters())))
     own = np.arange(len(landmarks)), landmarks
     offsets, covariances = (part.cpu().double().numpy()[own] for part in refiner.fuse(votes))
-    return centres + offsets @ axes.T, covariances * _VARIANCE_FACTOR
+    return centres + offsets @ axes.T, covariances
 
 
 def _pose(shape: ShapeModel, points: Array, axes: Array) -> Similarity:

@@ -49,7 +49,7 @@ class TrainingSet:
             digest.update(radiograph.sha256.encode() + truth.tobytes())
         self.signature = digest.hexdigest()
 
-        held = _held_out(patients, hold_out_every)
+        held = held_out(patients, hold_out_every)
         taught = [self.names.index(name) for name in cases.names]
         _require_labels(np.array(labels)[~held][:, taught], cases.names)
         examples = (
@@ -63,7 +63,8 @@ class TrainingSet:
         self.shape = ShapeModel.fit(shapes, np.nanmean(shapes, axis=0))
 
 
-def _held_out(patients: Sequence[str], every: int) -> Array:
+def held_out(patients: Sequence[str], every: int) -> Array:
+    """For each image, whether its patient is held out."""
     people = list(dict.fromkeys(patients))
     if len(people) < 2:
         raise InputError(

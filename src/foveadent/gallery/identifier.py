@@ -85,11 +85,12 @@ class Identifier:
         incident: str | None = None,
         false_match_rate: float = FALSE_MATCH_RATE,
         corrections: Corrections | None = None,
+        mirror: bool = False,
         check_view: bool = True,
     ) -> Shortlist:
         """Ranks the people who have records of the other `phase`, in `incident` or in any."""
         scan, dentition = self.describer.scan(
-            radiograph, corrections=corrections, check_view=check_view
+            radiograph, corrections=corrections, mirror=mirror, check_view=check_view
         )
         query = Query(
             scan,

@@ -5,6 +5,8 @@ from datetime import date
 from functools import cached_property
 from typing import Any
 
+import cv2
+
 from foveadent.arrays import Array
 from foveadent.foid.comparison import Comparison
 from foveadent.foid.describer import Description
@@ -39,6 +41,11 @@ class Candidate:
         return tooth_findings(
             self.query.scan, self.scan, self.pairs, query_is_later=self.query_is_later
         )
+
+    def registered(self) -> Array:
+        """The record's pixels, bent to fit the query's."""
+        field = self.comparison.registration.field()
+        return cv2.remap(self.scan.pixels, field, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
 
     def to_json(self, *, teeth: bool = True) -> dict[str, Any]:
         summary = {

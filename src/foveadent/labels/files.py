@@ -7,6 +7,7 @@ from foveadent.errors import InputError
 from foveadent.labels import text_points
 from foveadent.labels.json_points import parse_json
 from foveadent.labels.marks import Marks, Points
+from foveadent.labels.report_points import is_dicom, parse_report
 from foveadent.labels.table_points import parse_table
 from foveadent.radiograph import ViewerGeometry
 from foveadent.tables import read_text
@@ -30,6 +31,8 @@ def read_points(path: Path, geometry: ViewerGeometry, *, names: Sequence[str] = 
 
 def parse_file(path: Path) -> dict[str, Marks]:
     """By image. A file that names no image has the one key ""."""
+    if is_dicom(path):
+        return {"": parse_report(path).marks}
     text = read_text(path)
     if not text.strip():
         raise InputError(f"{path.name} is empty. Save the points again.")

@@ -10,7 +10,9 @@ from foveadent.labels.files import parse_file
 from foveadent.labels.folder import folder_entries, label_files
 from foveadent.labels.marks import Marks, Points
 from foveadent.labels.matching import Entry, Matcher
+from foveadent.labels.report_points import report_entries
 from foveadent.radiograph import ViewerGeometry
+from foveadent.radiograph.discover import walk
 from foveadent.radiograph.formats import without_extension
 
 
@@ -81,11 +83,13 @@ def read_labels(path: Path, *, names: Sequence[str] = ()) -> LabelSet:
 def _folder(folder: Path) -> list[Entry]:
     files = label_files(folder)
     is_one_table = len(files) == 1 and files[0].suffix.lower() in (".csv", ".tsv")
-    return _file(files[0]) if is_one_table else folder_entries(folder)
+    return (
+        _file(files[0]) if is_one_table else folder_entries(folder) + report_entries(walk(folder))
+    )
 
 
 def _file(path: Path) -> list[Entry]:
-    return [
+    return report_entries([path]) or [
         Entry(image or without_extension(path.name), repr(image or path.name), marks)
         for image, marks in parse_file(path).items()
     ]

@@ -13,6 +13,7 @@ from pathlib import Path
 from foveadent.errors import InputError
 from foveadent.labels.marks import Marks
 from foveadent.ledger import file_sha256, fold
+from foveadent.radiograph.dicom_media import read_header
 from foveadent.radiograph.formats import format_of, without_extension
 
 
@@ -24,6 +25,7 @@ class Entry:
     title: str
     marks: Marks | InputError
     image_sha256: str = ""
+    image_uid: str = ""
 
     @cached_property
     def parts(self) -> list[str]:
@@ -34,7 +36,10 @@ class Matcher:
     def __init__(self, entries: Iterable[Entry]) -> None:
         self._by_name: dict[str, list[Entry]] = defaultdict(list)
         self._by_content: dict[str, list[Entry]] = defaultdict(list)
+        self._by_uid: dict[str, Entry] = {}
         for entry in entries:
+            if entry.image_uid:
+                self._by_uid[entry.image_uid] = entry
             if entry.image_sha256:
                 self._by_content[entry.image_sha256].append(entry)
             for name in map(fold, entry.parts[-1:]):
@@ -59,7 +64,11 @@ class Matcher:
                 f"The labels of {image.name} could be {best[0].title} or {best[1].title}. "
                 "Keep one, or name each image with its folder and extension."
             )
-        return best[0] if best else None
+        return best[0] if best else self._referring_to(image)
+
+    def _referring_to(self, image: Path) -> Entry | None:
+        header = read_header(image) if self._by_uid and image.is_file() else None
+        return self._by_uid.get(str(header.get("SOPInstanceUID"))) if header else None
 
     def _ranks(self, image: Path) -> dict[Entry, tuple[int, int]]:
         name = fold(image.name)

@@ -11,7 +11,7 @@ from monai.transforms import MapTransform
 from torch import nn
 
 from foveadent.bundles import refusals_unwrapped
-from foveadent.errors import InputError
+from foveadent.errors import WrongViewError
 from foveadent.panoramic import arch
 from foveadent.panoramic.dentition import FDI_NUMBERS, JAW_LANDMARKS, Dentition, Tooth
 from foveadent.panoramic.inferer import Reading
@@ -36,7 +36,7 @@ class ToDentitiond(MapTransform):
         result = dict(data)
         for key in map(str, self.keys):
             if data[key].belief < _LEAST_BELIEF and data.get("check_view", True):
-                raise InputError(
+                raise WrongViewError(
                     f"This is not a panoramic radiograph: {_cause(data['image'])}. "
                     "If it is one, add --skip-view-check, and check every tooth."
                 )

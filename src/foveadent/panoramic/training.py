@@ -10,7 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from foveadent.arrays import Array
-from foveadent.bundles import train_bundle
+from foveadent.bundles import model_folder, train_bundle
 from foveadent.errors import InputError
 from foveadent.panoramic import arch
 from foveadent.panoramic.atlas import BUNDLE
@@ -30,9 +30,10 @@ _OVERLAYS = {
 }
 
 
-def train_model(out: Path, *, recipe: str, **settings: Any) -> None:
+def train_model(out: Path, *, recipe: str, base: Path | None = None, **settings: Any) -> None:
     """Writes a bundle to `out`. `settings` replace entries of `train.json`, unless None."""
-    train_bundle(BUNDLE, out, *_OVERLAYS[recipe], **settings)
+    base = base and model_folder(BUNDLE, base)
+    train_bundle(BUNDLE, out, *_OVERLAYS[recipe], base_model=base, **settings)
 
 
 def prepare_examples(cases: Cases, base: PanoramicNetwork | None) -> list[Example]:

@@ -63,7 +63,7 @@ def _spread(view: Array, known: Array, step: float) -> Array:
     whole = np.dstack([view * known, known]).astype(np.float32)
     pair = cv2.resize(whole, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
     near, far = (cv2.GaussianBlur(pair, (0, 0), s / step, sigmaY=s / step / 2) for s in (0.6, 3))
-    total, weight = cv2.split(near + 0.03 * far + np.array([3e-7, 1e-6], np.float32))
+    total, weight = (near + 0.03 * far + np.array([3e-7, 1e-6], np.float32)).transpose(2, 0, 1)
     return np.asarray(cv2.resize(total / weight, view.shape[::-1]))
 
 

@@ -3,11 +3,12 @@
 from contextlib import suppress
 from pathlib import Path
 
-from pydicom import dcmread
+from pydicom import Dataset, dcmread
 from pydicom.filereader import read_file_meta_info
 
 from foveadent.errors import InputError
 from foveadent.radiograph.dicom_header import text, values
+from foveadent.radiograph.formats import format_of
 from foveadent.radiograph.guards import decoding
 
 
@@ -39,3 +40,11 @@ def _locate(folder: Path, parts: list[str]) -> Path:
             name = next((p.name for p in folder.iterdir() if p.name.upper() == name.upper()), name)
         folder /= name
     return folder
+
+
+def read_header(path: Path) -> Dataset | None:
+    """Everything before the pixels. None for a file that is not DICOM."""
+    if format_of(path) != "DICOM":
+        return None
+    with decoding("DICOM"):
+        return dcmread(path, force=True, stop_before_pixels=True)

@@ -5,7 +5,7 @@ import threading
 import warnings
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ContextDecorator, ExitStack, contextmanager
 from typing import BinaryIO
 
 from foveadent.errors import InputError
@@ -48,7 +48,7 @@ def damaged(cause: str) -> InputError:
 def decoding(kind: str) -> Iterator[None]:
     """Libraries quote header values in their warnings and errors, so neither gets out."""
     try:
-        with _SILENCE:
+        with SILENCE:
             yield
     except (InputError, PermissionError):
         raise
@@ -58,7 +58,7 @@ def decoding(kind: str) -> Iterator[None]:
         raise damaged(f"it cannot be decoded as {kind} ({type(error).__name__})") from None
 
 
-class _Silence:
+class _Silence(ContextDecorator):
     """Warning filters are global, so the first thread in sets them and the last out resets."""
 
     def __init__(self) -> None:
@@ -82,4 +82,4 @@ class _Silence:
                 self._undo.close()
 
 
-_SILENCE = _Silence()
+SILENCE = _Silence()

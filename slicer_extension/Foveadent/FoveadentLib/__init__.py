@@ -1,0 +1,1 @@
+"""The module's parts. Only the panels use Qt."""

@@ -1,0 +1,64 @@
+"""`foveadent serve`."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+from foveadent.cli import options
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command("serve")
+@click.option(
+    "--studies",
+    required=True,
+    metavar="DIR|URL",
+    help="A folder of radiographs, or a DICOMweb address.",
+)
+@click.option(
+    "--gallery",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="For identification. It is made if need be.",
+)
+@click.option(
+    "--workspace", type=options.FOLDER, help="For labels and uploads. Default: STUDIES/foveadent."
+)
+@click.option("--model", type=options.FOLDER, help="The model store. Default: WORKSPACE/models.")
+@click.option("--send-to", metavar="AE@HOST:PORT|URL", help='The archive for "Approve and send".')
+@click.option(
+    "--host", default="127.0.0.1", show_default=True, help="Any but loopback needs a token."
+)
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+@click.option("--token-file", type=_FILE, help="Holds the token. Default: $FOVEADENT_TOKEN.")
+@click.option(
+    "--tls",
+    type=(_FILE, _FILE),
+    metavar="CERTIFICATE KEY",
+    help="Serve HTTPS, with these PEM files.",
+)
+@click.option(
+    "--max-upload",
+    "most_megabytes",
+    type=click.IntRange(min=1),
+    default=256,
+    show_default=True,
+    metavar="MB",
+)
+@click.option("--norms", type=_FILE, multiple=True, help="A table of your own norms.")
+@click.option("--definitions", type=_FILE, multiple=True, help="A table of your own measurements.")
+@options.device
+def command(studies: str, token_file: Path | None, **settings: Any) -> None:
+    """Run the MONAI Label server that the 3D Slicer extension talks to."""
+    from foveadent.pacs.destination import parse_destination
+    from foveadent.server.launch import serve
+    from foveadent.tables import read_text
+
+    if settings["send_to"]:
+        parse_destination(settings["send_to"])
+    token = read_text(token_file).strip() if token_file else os.environ.get("FOVEADENT_TOKEN")
+    if token_file and not token:
+        raise click.UsageError(f"{token_file} is empty. Write the token into it.")
+    serve(studies, token=token, **settings)

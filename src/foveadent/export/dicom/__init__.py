@@ -1,0 +1,1 @@
+"""Results as standard DICOM objects, in the study of their source image."""

@@ -1,0 +1,28 @@
+"""Wraps a picture as DICOM, so that results have an instance to refer to."""
+
+import numpy as np
+from pydicom import Dataset, FileMetaDataset, uid
+
+from foveadent.export.dicom.identity import derived_uid
+from foveadent.radiograph import Radiograph
+
+
+def as_secondary_capture(radiograph: Radiograph) -> Dataset:
+    """In a study of its own, of no patient. The same file always gives the same object."""
+    dataset = Dataset()
+    dataset.file_meta = FileMetaDataset()
+    dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
+    dataset.SOPClassUID = uid.SecondaryCaptureImageStorage
+    for keyword in ("SOPInstanceUID", "SeriesInstanceUID", "StudyInstanceUID"):
+        setattr(dataset, keyword, derived_uid(radiograph.sha256, radiograph.scale, keyword))
+    unknown = "PatientName PatientID PatientBirthDate PatientSex StudyDate StudyTime StudyID "
+    unknown += "AccessionNumber ReferringPhysicianName PatientOrientation Laterality"
+    dataset.update(dict.fromkeys(unknown.split()))
+    dataset.update(
+        {"Modality": "OT", "ConversionType": "WSD", "SeriesNumber": 1, "InstanceNumber": 1}
+    )
+    if radiograph.scale:
+        dataset.PixelSpacing = [f"{side:.8g}" for side in radiograph.scale.spacing_mm[::-1]]
+    pixels = np.round(radiograph.pixels * 65535).astype(np.uint16)
+    dataset.set_pixel_data(pixels, "MONOCHROME2", 16, generate_instance_uid=False)
+    return dataset

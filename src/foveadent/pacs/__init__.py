@@ -1,0 +1,1 @@
+"""The PACS node: it receives radiographs, queues them, and returns their results."""

@@ -1,0 +1,31 @@
+"""Approve and send: a corrected tracing goes back to the archive as verified."""
+
+from pathlib import Path
+from typing import Any
+
+from foveadent.ceph.analysis import Analysis
+from foveadent.errors import InputError, RefusedError, UnreachableError
+from foveadent.export.dicom.identity import plain_text
+from foveadent.export.dicom.results import tracing_objects
+from foveadent.pacs.destination import Destination
+from foveadent.pacs.sending import send
+from foveadent.radiograph.dicom_media import read_header
+
+
+def approve(
+    analysis: Analysis, image: Path, destination: Destination, *, approver: str
+) -> dict[str, Any]:
+    """Returns once the archive has the report. Refusals of the other objects are warnings."""
+    if (header := read_header(image)) is None:
+        raise InputError("Only the tracing of a DICOM image can go back to its study.")
+    if not approver.strip():
+        raise InputError("An approval needs the approver's name.")
+    objects = tracing_objects(analysis, header, approver=plain_text(approver, 64))
+    (refusal,) = send([report := objects.pop("sr")], destination)
+    if refusal:
+        raise RefusedError(refusal)
+    try:
+        warnings = [refusal for refusal in send(list(objects.values()), destination) if refusal]
+    except UnreachableError as error:
+        warnings = [f"The report was stored, but not all of its pictures. {error}"]
+    return {"report_uid": str(report.SOPInstanceUID), "warnings": warnings}

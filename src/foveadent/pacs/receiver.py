@@ -1,0 +1,99 @@
+"""C-ECHO and C-STORE, for the callers that are allowed."""
+
+import ipaddress
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from weakref import WeakKeyDictionary
+
+from pydicom import uid
+from pynetdicom import AE, AllStoragePresentationContexts, evt
+from pynetdicom.sop_class import Verification
+
+from foveadent.errors import InputError
+from foveadent.network import is_loopback
+from foveadent.pacs.config import Config
+from foveadent.pacs.destination import ae_title
+from foveadent.pacs.intake import Intake
+
+# Those that the reader decodes. Of a sender's offers we take the first here, so lossy ones stand
+# last. Deflate is left out, since its size cannot be told before it is unpacked.
+TRANSFER_SYNTAXES = [
+    uid.ExplicitVRLittleEndian,
+    uid.ImplicitVRLittleEndian,
+    uid.ExplicitVRBigEndian,
+    uid.JPEGLSLossless,
+    uid.JPEGLosslessSV1,
+    uid.JPEGLossless,
+    uid.JPEG2000Lossless,
+    uid.RLELossless,
+    uid.JPEG2000,
+    uid.JPEGLSNearLossless,
+    uid.JPEGExtended12Bit,
+    uid.JPEGBaseline8Bit,
+]
+
+_log = logging.getLogger(__name__)
+
+
+class Receiver:
+    def __init__(self, config: Config, intake: Intake) -> None:
+        if not config.allow and not is_loopback(config.host):
+            raise InputError(
+                "Any address but loopback needs a list of callers. Give --allow AE@ADDRESS."
+            )
+        self._config, self._intake, self._callers = config, intake, config.callers()
+        self._tls = config.listening_tls()
+        self._unanswered: WeakKeyDictionary[object, int] = WeakKeyDictionary()
+
+    @contextmanager
+    def listening(self) -> Iterator[int]:
+        """Yields the port. A sender that is cut off by the end has no success, and sends again."""
+        config, entity = self._config, AE(ae_title(self._config.ae_title))
+        entity.maximum_associations, entity.require_called_aet = config.max_associations, True
+        entity.maximum_pdu_size = 2**20
+        entity.add_supported_context(Verification)
+        for context in AllStoragePresentationContexts:
+            entity.add_supported_context(str(context.abstract_syntax), TRANSFER_SYNTAXES)
+        handlers = [
+            (evt.EVT_REQUESTED, self._admit),
+            (evt.EVT_DATA_RECV, self._count),
+            (evt.EVT_C_STORE, self._store),
+        ]
+        try:
+            server = entity.start_server((config.host, config.port), False, self._tls, handlers)  # type: ignore[arg-type]
+        except OSError as error:
+            raise InputError(
+                f"{config.host}:{config.port} cannot be used ({error.strerror}). Choose another."
+            ) from error
+        assert server is not None
+        try:
+            yield server.server_address[1]
+        finally:
+            entity.shutdown()
+
+    def _admit(self, event: evt.Event) -> None:
+        requestor = event.assoc.requestor
+        title = str(requestor.primitive.calling_ae_title).strip()  # type: ignore[union-attr]
+        address = ipaddress.ip_address(requestor.address)
+        address = getattr(address, "ipv4_mapped", None) or address
+        if self._callers and not any(
+            name in (title, "*") and address in network for name, network in self._callers
+        ):
+            _log.warning("%r at %s is not an allowed caller", title, address)
+            event.assoc.acse.send_reject(0x01, 0x01, 0x03)
+            event.assoc.kill()
+
+    def _count(self, event: evt.Event) -> None:
+        """An object is held in memory until it is whole, so one that never ends is cut off."""
+        self._unanswered[event.assoc] = self._unanswered.get(event.assoc, 0) + len(event.data)
+        if self._unanswered[event.assoc] > 2 * self._config.max_megabytes * 10**6:
+            _log.warning(
+                "A sender was cut off, at twice the limit of %d MB", self._config.max_megabytes
+            )
+            self._unanswered[event.assoc] = 0
+            event.assoc.dul.socket.close()  # type: ignore[union-attr]
+
+    def _store(self, event: evt.Event) -> int:
+        self._unanswered[event.assoc] = 0
+        return self._intake.take(event.encoded_dataset())

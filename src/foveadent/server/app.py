@@ -1,0 +1,89 @@
+"""The MONAI Label app. Its training and scoring processes build it again, so it starts light."""
+
+import re
+from typing import Any
+
+from monailabel.interfaces.app import MONAILabelApp
+from monailabel.utils.sessions import Sessions
+
+from foveadent import __version__
+from foveadent.ceph.analysis import Analyzer
+from foveadent.gallery import Gallery
+from foveadent.model_store import ModelStore
+from foveadent.provenance import NOTICE
+from foveadent.server import infer_tasks, learning_tasks
+from foveadent.server.datastore import RadiographDatastore
+from foveadent.server.settings import Settings
+from foveadent.studies.collection import Studies
+from foveadent.studies.models import Models
+from foveadent.studies.review import Review
+from foveadent.studies.workspace import ORIGINAL
+
+
+class DentalApp(MONAILabelApp):
+    def __init__(self, app_dir: str, studies: str, conf: dict[str, Any]) -> None:
+        self.settings = Settings.from_conf(conf)
+        self.collection = Studies(studies, self.settings.workspace)
+        self.store = ModelStore(
+            self.settings.model or self.collection.workspace.folder / "models", create=True
+        )
+        gallery = Gallery(self.settings.gallery, create=True) if self.settings.gallery else None
+        self.models = Models(self.store.folder, gallery, self.settings.device)
+        self.analyzer = Analyzer(norms=self.settings.norms, definitions=self.settings.definitions)
+        self.identity = infer_tasks.Identity(self.models)
+        self.tasks = {
+            "ceph_landmarks": infer_tasks.Landmarks(self.models, self.collection, self.analyzer),
+            "tooth_numbering": infer_tasks.Teeth(self.models),
+            "foid": self.identity,
+        }
+        self.fine_tuning = learning_tasks.FineTuning(
+            self.collection, self.store, self.settings.device
+        )
+        description = f"Cephalometric tracing and dental identification. {NOTICE}"
+        super().__init__(app_dir, studies, conf, "foveadent", description, __version__)
+
+    def init_datastore(self) -> RadiographDatastore:
+        return RadiographDatastore(self.collection, lambda: self.models.names)
+
+    def init_infers(self) -> dict[str, Any]:
+        return self.tasks
+
+    def init_trainers(self) -> dict[str, Any]:
+        return {"ceph_landmarks": self.fine_tuning}
+
+    def init_strategies(self) -> dict[str, Any]:
+        return {
+            "uncertainty": learning_tasks.NextSample(
+                "The cephalogram that the model is least sure of",
+                self.review,
+                Review.most_uncertain,
+            ),
+            "random": learning_tasks.NextSample("Any cephalogram", self.review, Review.any),
+        }
+
+    def init_scoring_methods(self) -> dict[str, Any]:
+        return {"uncertainty": learning_tasks.Scoring(self.review)}
+
+    def on_save_label(self, image_id: str, label_id: str) -> None:
+        """A correction is worth more beside what the machine would have proposed."""
+        image = self.collection.catalogue.find(image_id)
+        if ORIGINAL not in self.collection.labels(image):
+            self.review().score(image)
+
+    def review(self) -> Review:
+        models = self.models
+        return Review(
+            self.collection,
+            lambda radiograph: models.run(lambda: models.tracer.trace(radiograph)),
+            models.weights("ceph_landmarks"),
+        )
+
+    def _load_sessions(self, load: bool = False) -> Sessions:
+        return _Sessions(str(self.settings.sessions))
+
+
+class _Sessions(Sessions):
+    def get_session(self, session_id: str, *args: Any, **options: Any) -> Any:
+        """MONAI Label joins the id into a path."""
+        is_id = re.fullmatch(r"[0-9a-f-]{36}", session_id)
+        return super().get_session(session_id, *args, **options) if is_id else None

@@ -1,0 +1,137 @@
+"""The studies, behind MONAI Label's interface. A label's id is its image's."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from monailabel.interfaces.datastore import Datastore
+
+from foveadent.errors import InputError
+from foveadent.radiograph import read_radiograph
+from foveadent.studies.catalogue import Image
+from foveadent.studies.collection import Studies
+from foveadent.studies.workspace import FINAL
+
+
+class RadiographDatastore(Datastore):
+    """`names` gives the landmarks of the model in service."""
+
+    def __init__(self, studies: Studies, names: Callable[[], Sequence[str]]) -> None:
+        self._studies, self._names = studies, names
+        self._catalogue, self._workspace = studies.catalogue, studies.workspace
+        self._name, self._description = "radiographs", "2-D dental radiographs"
+
+    def name(self) -> str:
+        return self._name
+
+    def set_name(self, name: str) -> None:
+        self._name = name
+
+    def description(self) -> str:
+        return self._description
+
+    def set_description(self, description: str) -> None:
+        self._description = description
+
+    def refresh(self) -> None:
+        self._catalogue.images(fresh=True)
+
+    def list_images(self) -> list[str]:
+        return [image.id for image in self._catalogue.images()]
+
+    def get_image(self, image_id: str, params: Any = None) -> bytes:
+        return Path(self.get_image_uri(image_id)).read_bytes()
+
+    def get_image_uri(self, image_id: str) -> str:
+        return str(self._catalogue.path(self._catalogue.find(image_id)))
+
+    def get_image_info(self, image_id: str) -> dict[str, Any]:
+        return self._info(self._catalogue.find(image_id))
+
+    def update_image_info(self, image_id: str, info: dict[str, Any]) -> None:
+        self._studies.update_info(self._catalogue.find(image_id), info)
+
+    def add_image(self, image_id: str, image_filename: str, image_info: dict[str, Any]) -> str:
+        read_radiograph(image_filename)
+        image = self._catalogue.add(image_id, Path(image_filename))
+        self._studies.update_info(image, image_info)
+        return image.id
+
+    def remove_image(self, image_id: str) -> None:
+        image = self._catalogue.find(image_id)
+        self._catalogue.remove(image)
+        for tag in self._workspace.notes(image.key)["labels"]:
+            self._workspace.remove_label(image.key, tag)
+
+    def get_labels_by_image_id(self, image_id: str) -> dict[str, str]:
+        return dict.fromkeys(self._studies.labels(self._catalogue.find(image_id)), image_id)
+
+    def get_label_by_image_id(self, image_id: str, tag: str) -> str:
+        return self.get_labels_by_image_id(image_id).get(tag, "")
+
+    def get_label(self, label_id: str, label_tag: str, params: Any = None) -> bytes:
+        return Path(self.get_label_uri(label_id, label_tag)).read_bytes()
+
+    def get_label_uri(self, label_id: str, label_tag: str) -> str:
+        return str(self._studies.label_file(self._catalogue.find(label_id), label_tag))
+
+    def get_label_info(self, label_id: str, label_tag: str) -> dict[str, Any]:
+        self.get_label_uri(label_id, label_tag)
+        return dict(self._studies.labels(self._catalogue.find(label_id))[label_tag]["info"])
+
+    def update_label_info(self, label_id: str, label_tag: str, info: dict[str, Any]) -> None:
+        self.get_label_uri(label_id, label_tag)
+        with self._workspace.changing(self._catalogue.find(label_id).key) as notes:
+            notes["labels"][label_tag]["info"].update(info)
+
+    def save_label(
+        self, image_id: str, label_filename: str, label_tag: str, label_info: dict[str, Any]
+    ) -> str:
+        image = self._catalogue.find(image_id)
+        self._studies.submit(
+            image, Path(label_filename), label_tag, names=self._names(), info=label_info
+        )
+        return image.id
+
+    def remove_label(self, label_id: str, label_tag: str) -> None:
+        self.get_label_uri(label_id, label_tag)
+        self._workspace.remove_label(self._catalogue.find(label_id).key, label_tag)
+
+    def get_labeled_images(self, label_tag: str | None = None, labels: Any = None) -> list[str]:
+        return [image.id for image in self._studies.labelled(label_tag or FINAL)]
+
+    def get_unlabeled_images(self, label_tag: str | None = None, labels: Any = None) -> list[str]:
+        labelled = set(self.get_labeled_images(label_tag))
+        return [id for id in self.list_images() if id not in labelled]
+
+    def datalist(self) -> list[dict[str, Any]]:
+        return [
+            {"image": self.get_image_uri(id), "label": self.get_label_uri(id, FINAL)}
+            for id in self.get_labeled_images()
+        ]
+
+    def get_dataset_archive(self, limit_cases: int | None) -> str:
+        raise InputError("The server makes no archive of patients' images. Copy the workspace.")
+
+    def status(self) -> dict[str, Any]:
+        images = self._catalogue.images()
+        tags = Counter(tag for image in images for tag in self._studies.labels(image))
+        return {"total": len(images), "completed": tags[FINAL], "label_tags": dict(tags)}
+
+    def json(self) -> dict[str, Any]:
+        objects = {
+            image.id: {
+                "image": {"ext": PurePosixPath(image.key).suffix, "info": self._info(image)},
+                "labels": {
+                    tag: {"ext": ".mrk.json", "info": label["info"]}
+                    for tag, label in self._studies.labels(image).items()
+                },
+            }
+            for image in self._catalogue.images(fresh=True)
+        }
+        folders = {"images_dir": "", "labels_dir": "labels"}
+        return {"name": self._name, "description": self._description, **folders, "objects": objects}
+
+    def _info(self, image: Image) -> dict[str, Any]:
+        return {**self._workspace.notes(image.key)["info"], "name": PurePosixPath(image.key).name}

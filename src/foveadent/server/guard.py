@@ -1,0 +1,83 @@
+"""Stands before every route: who may ask, how much they may send, and what is logged."""
+
+import logging
+import secrets
+import time
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from foveadent.network import is_loopback
+from foveadent.privacy import describe_crash
+
+_log = logging.getLogger(__name__)
+
+
+class Guard:
+    """With a `token`, every request must bear it. Without one, it must be meant for loopback."""
+
+    def __init__(self, app: ASGIApp, *, token: str | None, most_megabytes: int) -> None:
+        self._app, self._token, self._most_bytes = app, token, most_megabytes * 10**6
+        self._too_large = HTTPException(
+            413, f"The request is over the limit of {most_megabytes} MB."
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return
+        started, status, received = time.monotonic(), 0, 0
+
+        async def limited() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > self._most_bytes:
+                raise self._too_large
+            return message
+
+        async def watched(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                private = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
+                message = {**message, "headers": [*message.get("headers", ()), *private]}
+            await send(message)
+
+        try:
+            if refusal := self._refusal(Headers(scope=scope)):
+                await JSONResponse(
+                    {"detail": refusal.detail}, refusal.status_code, refusal.headers
+                )(scope, receive, watched)
+            else:
+                await self._app(scope, limited, watched)
+        except Exception as error:  # noqa: BLE001  The client has had its 500, and uvicorn would log the text.
+            _log.error("%s", describe_crash(error))
+        # The route's pattern is logged, since its path and query may name a patient.
+        route = getattr(scope.get("route"), "path", "-")
+        _log.info("%s %s %d %.2f s", scope["method"], route, status, time.monotonic() - started)
+
+    def _refusal(self, headers: Headers) -> HTTPException | None:
+        if "origin" in headers or headers.get("sec-fetch-site", "none") != "none":
+            return HTTPException(403, "Web pages may not use this server.")
+        if self._token:
+            scheme, _, given = headers.get("authorization", "").partition(" ")
+            if scheme.lower() != "bearer" or not secrets.compare_digest(
+                given.encode(), self._token.encode()
+            ):
+                return HTTPException(
+                    401, "The server's token is missing or wrong.", {"WWW-Authenticate": "Bearer"}
+                )
+        elif not _names_loopback(headers.get("host", "")):  # A page may have rebound its own name.
+            return HTTPException(403, "Ask for this server as 127.0.0.1 or localhost.")
+        length = headers.get("content-length", "")
+        return self._too_large if length.isdecimal() and int(length) > self._most_bytes else None
+
+
+def _names_loopback(host: str) -> bool:
+    try:
+        return is_loopback(urlsplit(f"//{host}").hostname or "")
+    except ValueError:
+        return False

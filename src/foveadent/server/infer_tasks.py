@@ -1,0 +1,130 @@
+"""The three bundles as MONAI Label's infer tasks, with the command line's answers."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from monailabel.interfaces.tasks.infer_v2 import InferTask
+
+from foveadent.ceph.analysis import Analyzer
+from foveadent.ceph.corrections import check_on_image, spelled_as
+from foveadent.ceph.visit import Visit
+from foveadent.export.teeth_results import dentition_json, teeth_segmentation
+from foveadent.export.tracing_json import tracing_json
+from foveadent.export.tracing_results import tracing_markups
+from foveadent.foid.corrections import Corrections, read_corrections
+from foveadent.gallery.shortlist import Shortlist
+from foveadent.panoramic.dentition import FDI_NUMBERS
+from foveadent.radiograph import Radiograph, read_radiograph
+from foveadent.radiograph.scale import user_scale
+from foveadent.server import parameters
+from foveadent.studies.catalogue import Image
+from foveadent.studies.collection import Studies
+from foveadent.studies.models import Models
+from foveadent.studies.review import record_tracing
+
+
+class Given(NamedTuple):
+    """A request's image. `image` is set for one of the studies, and `label` if one was sent."""
+
+    path: Path
+    name: str
+    image: Image | None = None
+    label: Path | None = None
+
+    def read(self) -> Radiograph:
+        return replace(read_radiograph(self.path), source=self.name)
+
+    def corrections(self, radiograph: Radiograph) -> Corrections | None:
+        return read_corrections(self.label, radiograph) if self.label else None
+
+
+class Answer(NamedTuple):
+    """The JSON object, and the label file for a client that asks for one."""
+
+    result: dict[str, Any]
+    file_name: str = ""
+    content: Callable[[], bytes] | None = None
+
+
+class BundleTask(InferTask):
+    def __init__(self, models: Models, description: str, labels: list[str]) -> None:
+        super().__init__("others", labels, 2, description)
+        self.models = models
+
+    def is_valid(self) -> bool:
+        return True
+
+    def __call__(self, request: dict[str, Any]) -> tuple[None, dict[str, Any]]:
+        """For MONAI Label's own callers, who give a path that they have resolved."""
+        path = Path(request["image"])
+        return None, self.answer(Given(path, path.name), request).result
+
+    @abstractmethod
+    def answer(self, given: Given, params: dict[str, Any]) -> Answer: ...
+
+
+class Landmarks(BundleTask):
+    def __init__(self, models: Models, studies: Studies, analyzer: Analyzer) -> None:
+        super().__init__(models, "Traces and analyses a lateral cephalogram", [])
+        self._studies, self._analyzer = studies, analyzer
+
+    def info(self) -> dict[str, Any]:
+        return {**super().info(), "labels": list(self.models.names)}
+
+    def answer(self, given: Given, params: dict[str, Any]) -> Answer:
+        asked, radiograph, tracer = parameters.Tracing(**params), given.read(), self.models.tracer
+        if asked.spacing_mm:
+            radiograph = replace(radiograph, scale=user_scale(asked.spacing_mm))
+        fixed = spelled_as(asked.fixed, tracer.names)
+        if fixed:
+            check_on_image(fixed, radiograph)
+        tracing = tracer.trace(radiograph, fixed=fixed, check_view=asked.check_view)
+        if given.image and asked.check_view and not fixed:
+            record_tracing(self._studies, given.image, radiograph, tracing)
+        visit = Visit.of(radiograph, tracing)
+        result = {**tracing_json(self._analyzer.analyze(visit)), "size": _size(radiograph)}
+        return Answer(result, "landmarks.mrk.json", lambda: tracing_markups(visit).encode())
+
+
+class Teeth(BundleTask):
+    def __init__(self, models: Models) -> None:
+        super().__init__(models, "Numbers the teeth of a panoramic", list(map(str, FDI_NUMBERS)))
+
+    def answer(self, given: Given, params: dict[str, Any]) -> Answer:
+        asked, radiograph = parameters.Numbering(**params), given.read()
+        dentition = self.models.numberer.number(radiograph, **dict(asked))
+        result = {**dentition_json(dentition), "size": _size(radiograph)}
+        return Answer(result, "teeth.seg.nrrd", lambda: teeth_segmentation(radiograph, dentition))
+
+
+class Identity(BundleTask):
+    def __init__(self, models: Models) -> None:
+        super().__init__(models, "Ranks the gallery's people as candidates for a panoramic", [])
+
+    def answer(self, given: Given, params: dict[str, Any]) -> Answer:
+        """Without a gallery, the answer is the embedding."""
+        if self.models.has_gallery:
+            return Answer(self.search(given, parameters.Search(**params)).to_json())
+        describer, radiograph = self.models.describer, given.read()
+        scan, _ = describer.scan(radiograph, corrections=given.corrections(radiograph))
+        result = {
+            "source": given.name,
+            **describer.describe(scan).to_json(),
+            **describer.model.to_json(),
+        }
+        return Answer(
+            {**result, "warnings": ["Nobody was searched. Start the server with --gallery."]}
+        )
+
+    def search(self, given: Given, asked: parameters.Search) -> Shortlist:
+        identifier, radiograph = self.models.identifier, given.read()
+        return identifier.identify(
+            radiograph, corrections=given.corrections(radiograph), **dict(asked)
+        )
+
+
+def _size(radiograph: Radiograph) -> list[int]:
+    return list(radiograph.pixels.shape[::-1])

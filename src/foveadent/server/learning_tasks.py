@@ -1,0 +1,83 @@
+"""Active learning as MONAI Label's strategies, scoring method and train task."""
+
+import json
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Any
+
+from monailabel.interfaces.tasks.scoring import ScoringMethod
+from monailabel.interfaces.tasks.strategy import Strategy
+from monailabel.interfaces.tasks.train import TrainTask
+from tqdm import tqdm
+
+from foveadent.durable import write_durably
+from foveadent.errors import InputError
+from foveadent.model_store import ModelStore
+from foveadent.server import parameters
+from foveadent.studies.catalogue import Image
+from foveadent.studies.collection import Studies
+from foveadent.studies.learning import learn
+from foveadent.studies.review import Review
+
+_CHOOSING = threading.Lock()  # So that two users are not handed one image
+
+
+class NextSample(Strategy):
+    def __init__(
+        self,
+        description: str,
+        review: Callable[[], Review],
+        choose: Callable[[Review], Image | None],
+    ) -> None:
+        super().__init__(description)
+        self._review, self._choose = review, choose
+
+    def __call__(self, request: dict[str, Any], datastore: Any) -> dict[str, str]:
+        with _CHOOSING:
+            review = self._review()
+            if image := self._choose(review):
+                review.hand_out(image)
+        return {"id": image.id} if image else {}
+
+
+class Scoring(ScoringMethod):
+    def __init__(self, review: Callable[[], Review]) -> None:
+        super().__init__("Scores how unsure the model is of each unlabelled image")
+        self._review = review
+
+    def __call__(self, request: dict[str, Any], datastore: Any) -> dict[str, int]:
+        review = self._review()
+        traced = [
+            review.score(image) for image in tqdm(review.unscored(), "scoring", mininterval=2)
+        ]
+        return {"scored": sum(traced), "refused": len(traced) - sum(traced)}
+
+
+class FineTuning(TrainTask):
+    def __init__(self, studies: Studies, store: ModelStore, device: str | None) -> None:
+        super().__init__("Fine-tunes on the submitted labels, and keeps the result if it is better")
+        self._studies, self._store, self._device = studies, store, device
+        self._outcome = studies.workspace.folder / "last_training.json"
+
+    def config(self) -> dict[str, Any]:
+        return parameters.Training().model_dump()
+
+    def stats(self) -> dict[str, Any]:
+        """How the last run ended. It ran in another process, and left this behind."""
+        with suppress(FileNotFoundError):
+            return dict(json.loads(self._outcome.read_bytes()))
+        return {}
+
+    def __call__(self, request: dict[str, Any], datastore: Any) -> dict[str, Any]:
+        asked = parameters.Training(**request)
+        self._outcome.unlink(missing_ok=True)
+        try:
+            outcome = learn(self._studies, self._store, device=self._device, **dict(asked))
+        except InputError as error:
+            write_durably(self._outcome, json.dumps({"message": str(error)}).encode())
+            raise
+        result = {"message": str(outcome), **asdict(outcome)}
+        write_durably(self._outcome, json.dumps(result).encode())
+        return result

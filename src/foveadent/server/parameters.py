@@ -1,0 +1,77 @@
+"""What a request may set. Anything else in it is ignored, so no parameter can name a file."""
+
+from datetime import date
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from foveadent.ceph.corrections import MAX_POINTS
+from foveadent.foid.calibration import FALSE_MATCH_RATE
+from foveadent.gallery import Phase, Verdict
+
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+Coordinate = Annotated[float, Field(gt=-1e7, lt=1e7)]
+Points = Annotated[dict[Name, tuple[Coordinate, Coordinate]], Field(max_length=MAX_POINTS)]
+
+
+class Parameters(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+
+class Tracing(Parameters):
+    spacing_mm: Annotated[float, Field(ge=0.001, le=10)] | None = None
+    fixed: Points = {}
+    check_view: bool = True
+
+
+class Numbering(Parameters):
+    mirror: bool = False
+    check_view: bool = True
+
+
+class Search(Numbering):
+    top: int = 10
+    phase: Phase = Phase.POST_MORTEM
+    incident: str | None = None
+    false_match_rate: float = FALSE_MATCH_RATE
+
+
+class Enrolling(Numbering):
+    person: str | None = None
+    phase: Phase = Phase.ANTE_MORTEM
+    incident: str = ""
+    acquired: date | None = None
+
+
+class Concluding(Parameters):
+    person: str
+    verdict: Verdict
+    examiner: str
+    remains: str | None = None
+    query_sha256: Annotated[str, Field(pattern="^[0-9a-f]{64}$")] | None = None
+    incident: str | None = None
+    note: Annotated[str, Field(max_length=10_000)] = ""
+
+
+class RulerLine(Parameters):
+    start: tuple[Coordinate, Coordinate]
+    end: tuple[Coordinate, Coordinate]
+    length_mm: float
+
+
+class Correction(Parameters):
+    """`tracing` is the model's answer, and `points` are all the points as they now lie."""
+
+    tracing: dict[str, Any] | None = None
+    points: Points
+    spacing_mm: Annotated[float, Field(ge=0.001, le=10)] | None = None
+    ruler: RulerLine | None = None
+
+
+class Approval(Correction):
+    approver: Name
+
+
+class Training(Parameters):
+    steps: Annotated[int, Field(ge=1, le=100_000)] = 1000
+    minutes: Annotated[float, Field(gt=0, le=1440)] = 8

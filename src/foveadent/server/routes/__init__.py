@@ -1,0 +1,1 @@
+"""The server's routes. Each is a plain function, which FastAPI runs off its event loop."""

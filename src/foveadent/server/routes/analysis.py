@@ -1,0 +1,70 @@
+"""Measurements, the report and the approval, from points that the client gives."""
+
+from dataclasses import replace
+from typing import Any
+
+from fastapi import APIRouter, Response
+
+from foveadent.ceph.corrections import calibrate_between, correct, rescale
+from foveadent.ceph.saved import parse_result
+from foveadent.ceph.tracing import Tracing
+from foveadent.ceph.visit import Visit
+from foveadent.errors import InputError
+from foveadent.export.tracing_json import tracing_json
+from foveadent.export.tracing_pdf import tracing_pdf
+from foveadent.export.tracing_view import tracing_view
+from foveadent.pacs.approval import approve
+from foveadent.pacs.destination import parse_destination
+from foveadent.radiograph.scale import user_scale
+from foveadent.server.infer_tasks import Given
+from foveadent.server.parameters import Approval, Correction
+from foveadent.server.routes.given import App, GivenImage, Params
+
+router = APIRouter(prefix="/analysis")
+
+
+@router.post("/")
+def measure(app: App, correction: Correction) -> dict[str, Any]:
+    """It needs no image, and so can follow a drag."""
+    analysis = app.analyzer.analyze(_visit(correction))
+    return {**tracing_json(analysis), "view": tracing_view(analysis)}
+
+
+@router.post("/report")
+def report(app: App, given: GivenImage, params: Params) -> Response:
+    correction = Correction(**params)
+    pdf = app.models.run(lambda: tracing_pdf(app.analyzer.analyze(_visit(correction, given))))
+    return Response(pdf, media_type="application/pdf")
+
+
+@router.post("/approve")
+def approve_and_send(app: App, given: GivenImage, params: Params) -> dict[str, Any]:
+    approval = Approval(**params)
+    if not app.settings.send_to:
+        raise InputError("The server has no archive to send to. Start it with --send-to.")
+    analysis = app.models.run(lambda: app.analyzer.analyze(_visit(approval, given)))
+    return approve(
+        analysis, given.path, parse_destination(app.settings.send_to), approver=approval.approver
+    )
+
+
+def _visit(correction: Correction, given: Given | None = None) -> Visit:
+    visit = (
+        parse_result(correction.tracing, "The tracing")
+        if correction.tracing
+        else Visit(Tracing({}))
+    )
+    if visit is None:
+        raise InputError("The tracing must be an answer of /infer/ceph_landmarks.")
+    if given:
+        radiograph = given.read()
+        if visit.image_sha256 not in ("", radiograph.sha256):
+            raise InputError("The tracing is of another image. Send the image that was traced.")
+        earlier = visit.tracing if correction.tracing else Tracing({}, given.name, radiograph.scale)
+        visit = Visit.of(radiograph, earlier)
+    tracing = correct(visit.tracing, correction.points)
+    if correction.spacing_mm:
+        tracing = rescale(tracing, user_scale(correction.spacing_mm))
+    if ruler := correction.ruler:
+        tracing = calibrate_between(tracing, ruler.start, ruler.end, ruler.length_mm)
+    return replace(visit, tracing=tracing)

@@ -1,0 +1,79 @@
+"""Next sample, scoring and training, which MONAI Label runs once they are checked, and rollback."""
+
+import threading
+from collections.abc import Collection
+from typing import Any
+
+from fastapi import APIRouter, HTTPException
+from monailabel.endpoints import activelearning, scoring, train
+from monailabel.utils.async_tasks.utils import tasks
+
+from foveadent.errors import NotFoundError
+from foveadent.model_store import BUNDLES
+from foveadent.server import parameters
+from foveadent.server.routes.given import App
+from foveadent.studies.learning import require_enough
+
+router = APIRouter()
+
+_STARTING = threading.Lock()
+
+
+@router.post("/activelearning/{strategy}")
+def next_sample(app: App, strategy: str, params: dict[str, Any] | None = None) -> Any:
+    _require(strategy, app.init_strategies(), "strategy")
+    return activelearning.sample(
+        strategy, {"client_id": str((params or {}).get("client_id", ""))[:200]}
+    )
+
+
+@router.post("/scoring/")
+@router.post("/scoring/{method}")
+def start_scoring(app: App, method: str | None = None, run_sync: bool = False) -> Any:
+    _require(method or "uncertainty", app.init_scoring_methods(), "scoring method")
+    with _STARTING:
+        _require_idle("scoring")
+        return scoring.run_method(method, {}, run_sync) if method else scoring.run({}, run_sync)
+
+
+@router.post("/train/")
+@router.post("/train/{model}")
+def start_training(
+    app: App, model: str | None = None, params: dict[str, Any] | None = None, run_sync: bool = False
+) -> Any:
+    _require(model or "ceph_landmarks", app.init_trainers(), "trainer")
+    given = (params or {}) if model else (params or {}).get("ceph_landmarks", {})
+    asked = parameters.Training.model_validate(given).model_dump()
+    require_enough(len(app.collection.labelled()))
+    with _STARTING:
+        _require_idle("train")
+        return train.run_model(model, asked, run_sync) if model else train.run(asked, run_sync)
+
+
+@router.get("/models/")
+def list_models(app: App) -> dict[str, Any]:
+    store = app.store
+    folders = {bundle: store.in_service(bundle) for bundle in BUNDLES}
+    return {
+        "in_service": {bundle: folder and int(folder.name) for bundle, folder in folders.items()},
+        "versions": store.versions(),
+        "last_training": app.fine_tuning.stats(),
+    }
+
+
+@router.post("/models/{bundle}/rollback")
+def roll_back(app: App, bundle: str) -> dict[str, Any]:
+    _require(bundle, BUNDLES, "model")
+    app.store.roll_back(bundle)
+    return list_models(app)
+
+
+def _require(name: str, known: Collection[str], kind: str) -> None:
+    if name not in known:
+        raise NotFoundError(f"There is no such {kind}. Choose from {', '.join(known)}.")
+
+
+def _require_idle(kind: str) -> None:
+    """MONAI Label's own check misses a task that is submitted but has no process yet."""
+    if any(task["status"] in ("SUBMITTED", "RUNNING") for task in tasks(kind)):
+        raise HTTPException(429, f"A {kind} task is running already.")

@@ -1,0 +1,64 @@
+"""MONAI Label's routes that take files or notes. The stock ones trust names, and leave copies."""
+
+import uuid
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Form, Query, UploadFile
+
+from foveadent.errors import InputError
+from foveadent.radiograph import read_radiograph
+from foveadent.radiograph.formats import without_extension
+from foveadent.server.routes.given import App, Params, json_object, on_disk, upload_name
+from foveadent.studies.workspace import FINAL
+
+router = APIRouter()
+
+_MOST_SESSIONS = 200
+
+
+@router.put("/datastore/", include_in_schema=False)
+@router.put("/datastore/image")
+def add_image(app: App, file: UploadFile, params: Params, image: str = "") -> dict[str, str]:
+    with on_disk(file) as path:
+        id = image or without_extension(upload_name(file))
+        return {"image": app.datastore().add_image(id, str(path), params)}
+
+
+@router.put("/datastore/label")
+def save_label(
+    app: App, image: str, label: UploadFile, params: Params, tag: str = FINAL
+) -> dict[str, str]:
+    with on_disk(label) as path:
+        label_id = app.datastore().save_label(image, str(path), tag or FINAL, params)
+    app.on_save_label(image, label_id)
+    return {"image": image, "label": label_id}
+
+
+@router.put("/datastore/image/info")
+def update_image_info(app: App, image: str, info: Annotated[str, Form()] = "{}") -> None:
+    app.datastore().update_image_info(image, json_object(info))
+
+
+@router.put("/datastore/label/info")
+def update_label_info(app: App, label: str, tag: str, params: Params) -> None:
+    app.datastore().update_label_info(label, tag, params)
+
+
+@router.put("/session/")
+def create_session(
+    app: App,
+    files: list[UploadFile],
+    uncompress: bool = False,
+    expiry: Annotated[int, Query(ge=0)] = 0,
+) -> dict[str, Any]:
+    if uncompress or len(files) != 1:
+        raise InputError("A session holds one radiograph. Send one file, not an archive.")
+    sessions = app.sessions()
+    sessions.remove_expired()
+    if len(sessions) >= _MOST_SESSIONS:
+        raise InputError(f"There are {_MOST_SESSIONS} sessions already. Delete some.")
+    with on_disk(files[0]) as path:
+        app.models.run(lambda: read_radiograph(path))
+        file = path.rename(path.with_name("image")) if path.name == "meta.info" else path
+        id, session = sessions.add_session(str(file), expiry, session_id=str(uuid.uuid4()))
+    return {"session_id": id, "session_info": session.to_json()}

@@ -1,0 +1,44 @@
+"""Puts the routes together, and turns refusals into their statuses."""
+
+from json import JSONDecodeError
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import ValidationError
+
+from foveadent import __version__
+from foveadent.errors import InputError, NotFoundError, UnreachableError
+from foveadent.server.routes import analysis, gallery, infer, learning, stock, uploads
+from foveadent.server.routes.given import dental_app
+
+
+def make_service() -> FastAPI:
+    """MONAI Label's own service is not used: it has open CORS, a proxy, and pages that call out."""
+    app = dental_app()
+    app.server_mode(True)
+    _ = app.models.tracer  # Loaded now, so that the first click does not wait.
+    service = FastAPI(title="foveadent", version=__version__, docs_url=None, redoc_url=None)
+    # The first route that fits a request answers it, so ours stand before the stock ones.
+    for module in (infer, uploads, learning, analysis, gallery, stock):
+        service.include_router(module.router)
+    for kind in (InputError, ValidationError, RequestValidationError, JSONDecodeError, OSError):
+        service.add_exception_handler(kind, _refuse)
+    return service
+
+
+def _refuse(_request: Request, error: Exception) -> JSONResponse:
+    status, detail = 422, str(error)
+    if isinstance(error, ValidationError | RequestValidationError):
+        faults = (
+            f"{'.'.join(map(str, each['loc'])) or 'params'}: {each['msg']}"
+            for each in error.errors()[:5]
+        )
+        detail = "; ".join(faults)
+    elif isinstance(error, JSONDecodeError):
+        detail = f"A parameter is not valid JSON: {error}"
+    elif isinstance(error, OSError):
+        status, detail = 507, f"The server could not use its disk ({error.strerror})."
+    elif isinstance(error, NotFoundError | UnreachableError):
+        status = 404 if isinstance(error, NotFoundError) else 502
+    return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status)

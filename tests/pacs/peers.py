@@ -1,0 +1,42 @@
+"""Real DICOM peers on loopback."""
+
+from contextlib import contextmanager
+
+from pydicom import dcmread
+from pynetdicom import AE, AllStoragePresentationContexts, evt
+
+
+@contextmanager
+def archive(port=0, *, answer=lambda dataset: 0, tls=None):
+    """Its `stored` has each object that `answer` accepted, and `address` is for --send-to."""
+    stored = []
+
+    def store(event):
+        dataset = event.dataset
+        dataset.file_meta = event.file_meta
+        if (status := answer(dataset)) == 0:
+            stored.append(dataset)
+        return status
+
+    entity = AE("ARCHIVE")
+    entity.supported_contexts, entity.maximum_pdu_size = AllStoragePresentationContexts, 2**20
+    server = entity.start_server(("127.0.0.1", port), False, tls, [(evt.EVT_C_STORE, store)])
+    server.stored, server.address = stored, f"ARCHIVE@127.0.0.1:{server.server_address[1]}"
+    try:
+        yield server
+    finally:
+        entity.shutdown()
+
+
+def store(port, file, *, calling="MODALITY", tls=None):
+    """The status of a C-STORE, or None if there was no association or no answer."""
+    dataset, entity = dcmread(file), AE(calling)
+    entity.add_requested_context(dataset.SOPClassUID, dataset.file_meta.TransferSyntaxUID)
+    association = entity.associate(
+        "127.0.0.1", port, ae_title="FOVEADENT", tls_args=tls and (tls, "127.0.0.1")
+    )
+    if not association.is_established:
+        return None
+    status = association.send_c_store(dataset).get("Status")
+    association.release()
+    return status

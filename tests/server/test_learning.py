@@ -1,0 +1,85 @@
+import csv
+import json
+
+from monailabel.client import MONAILabelClient
+
+from foveadent.bundles import model_id, shipped_bundle
+from foveadent.model_store import ModelStore
+from foveadent.studies.collection import Studies
+from foveadent.studies.learning import learn
+from tests.services import wait_for
+
+
+def test_the_server_learns_from_corrections_and_can_roll_back(server, data, cli, tmp_path):
+    client, shipped = MONAILabelClient(server.url), model_id("", shipped_bundle("ceph_landmarks"))
+    assert "6 patients" in server.ask("POST", "/train/ceph_landmarks").json()["detail"]
+    assert server.ask("POST", "/scoring/uncertainty?run_sync=true").json()["refused"] == 1
+    samples = [client.next_sample("uncertainty", {}) for _ in range(8)]
+    scores = [sample["uncertainty"] for sample in samples]
+    assert scores == sorted(set(scores), reverse=True)
+    assert (
+        client.next_sample("random", {})["id"] == samples[0]["id"]
+    )  # It was handed out longest ago.
+
+    header, *rows = csv.reader((data / "hamedan/doctor1.csv").read_text().splitlines())
+    for row in rows[:7]:
+        # The nose tip, which the shipped model lacks, is put at a fixed step from subnasale.
+        tip = [
+            float(row[header.index(f"Sn_{axis}")]) + step for axis, step in (("x", 90), ("y", -70))
+        ]
+        table = ",".join([*header, "Prn_x", "Prn_y"]), ",".join(map(str, [*row, *tip]))
+        (tmp_path / "label.csv").write_text("\n".join(table))
+        client.save_label(row[0], str(tmp_path / "label.csv"))
+    client.train_start("ceph_landmarks", {"steps": 60})
+    assert server.ask("POST", "/train/ceph_landmarks").status_code == 429
+    wait_for(lambda: any("refiner" in line for line in client.train_status().get("details", [])))
+    wait_for(lambda: client.train_status()["status"] != "RUNNING", 600)
+    outcome = server.ask("GET", "/models/").json()["last_training"]
+    assert (client.train_status()["status"], outcome["version"], outcome["held_out"]) == (
+        "DONE",
+        1,
+        1,
+    ), outcome
+
+    store = server.studies / "foveadent/models"
+    served = client.infer("ceph_landmarks", "011", {})[1]
+    typed = json.loads(
+        cli("landmark", server.studies / "011.jpg", "--model", store, "--json").stdout
+    )
+    assert served["weights_sha256"] == typed["weights_sha256"] != shipped.weights_sha256
+    assert served["landmarks"][-1]["name"] == "Prn"
+    assert (
+        server.ask("POST", "/models/ceph_landmarks/rollback").json()["in_service"]["ceph_landmarks"]
+        is None
+    )
+    assert client.infer("ceph_landmarks", "011", {})[1]["weights_sha256"] == shipped.weights_sha256
+    assert "(rolled back)" in cli("models", "list", store).stdout
+
+
+def test_weights_that_are_no_better_stay_out_of_service(data, tracer, tmp_path):
+    """The labels are the model's own answers, which nothing can beat."""
+    studies, store = (
+        Studies(str(data / "hamedan/images"), tmp_path / "work"),
+        ModelStore(tmp_path / "store", create=True),
+    )
+    for image in studies.catalogue.images()[:6]:
+        points = tracer.trace(studies.read(image)).landmarks
+        (tmp_path / "a.csv").write_text(
+            "name,x,y\n" + "".join(f"{n},{p.x},{p.y}\n" for n, p in points.items())
+        )
+        studies.submit(image, tmp_path / "a.csv", "final", names=tracer.names, info={})
+    outcome = learn(studies, store, steps=3, minutes=5)
+    assert (outcome.version, store.versions()) == (None, [])
+    assert outcome.error_after > outcome.error_before == 0
+
+
+def test_a_label_does_not_pass_to_the_image_that_is_saved_over_its_own(data, tmp_path):
+    (tmp_path / "export.jpg").write_bytes((data / "hamedan/images/011.jpg").read_bytes())
+    (tmp_path / "a.csv").write_text("name,x,y\nS,500,500")
+    studies = Studies(str(tmp_path))
+    studies.submit(
+        image := studies.catalogue.find("export"), tmp_path / "a.csv", "final", names=[], info={}
+    )
+    assert studies.labelled() == [image]
+    (tmp_path / "export.jpg").write_bytes((data / "hamedan/images/012.jpg").read_bytes())
+    assert studies.labelled() == []

@@ -1,0 +1,119 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from monailabel.client import MONAILabelClient
+
+from foveadent.labels import read_points
+from foveadent.radiograph import read_label_map, read_radiograph
+from tests.export.pages import page_text
+
+CEPH = "Geheim Zoë/ceph"
+
+
+def infer(server, model, image, **params):
+    return server.ask(
+        "POST", f"/infer/{model}", params={"image": image}, data={"params": json.dumps(params)}
+    ).json()
+
+
+def places(result):
+    return {point["name"]: [point["x"], point["y"]] for point in result["landmarks"]}
+
+
+def test_monai_labels_client_gets_the_command_lines_answer_three_ways(server, cli):
+    client, file = MONAILabelClient(server.url), str(server.studies / f"{CEPH}.dcm")
+    assert list(client.info()["models"]) == ["ceph_landmarks", "tooth_numbering", "foid"]
+    session = client.create_session(file)["session_id"]
+    expected = json.loads(cli("landmark", file, "--json").stdout)
+    for way in ({}, {"file": file}, {"session_id": session}):
+        _, result = client.infer("ceph_landmarks", "" if way else CEPH, {}, **way)
+        for part, key in (
+            ("landmarks", "x"),
+            ("landmarks", "radius_px"),
+            ("measurements", "value"),
+        ):
+            assert [each[key] for each in result[part]] == pytest.approx(
+                [each[key] for each in expected[part]], abs=0.01
+            )
+    client.remove_session(session)
+    assert server.ask("POST", f"/infer/ceph_landmarks?session_id={session}").status_code == 404
+
+
+def test_a_correction_is_kept_beside_the_proposal(server, data, tmp_path):
+    client, file = MONAILabelClient(server.url), data / "isbi2015/images/152.jpg"
+    assert client.upload_image(str(file), "1.2.3.4") == {"image": "1.2.3.4"}
+    (tmp_path / "points.csv").write_text("name;x;y\nsella;800,5;1000\nNose tip;1700;1400")
+    client.save_label("1.2.3.4", str(tmp_path / "points.csv"))
+    geometry = read_radiograph(file).geometry
+    final, original = (
+        read_points(Path(client.download_label("1.2.3.4", tag)), geometry)
+        for tag in ("final", "original")
+    )
+    assert final == {"S": pytest.approx((800.5, 1000)), "Prn": pytest.approx((1700, 1400))}
+    assert len(original) == 19
+    assert set(client.datastore()["objects"]["1.2.3.4"]["labels"]) == {"final", "original"}
+    other = {"file": (data / "isbi2015/images/153.jpg").read_bytes()}
+    assert "Another image" in server.ask("PUT", "/datastore/image?image=1.2.3.4", files=other).text
+    assert server.ask("DELETE", "/datastore/image?id=1.2.3.4").ok
+
+
+def test_fixed_points_stay(server):
+    assert places(infer(server, "ceph_landmarks", CEPH, fixed={"Sella": [800, 1000]}))["S"] == [
+        800,
+        1000,
+    ]
+
+
+def test_measurements_and_the_report_follow_given_points_and_a_ruler(server):
+    tracing = infer(server, "ceph_landmarks", CEPH)
+    points = places(tracing) | {"S": [800, 1000], "N": [1400, 1000], "A": [1400, 1500]}
+    correction = {
+        "tracing": tracing,
+        "points": points,
+        "ruler": {"start": [0, 0], "end": [30, 40], "length_mm": 4.5},
+    }
+    result = server.ask("POST", "/analysis/", json=correction).json()
+    assert result["view"]["table"][0][:2] == ["SNA", "90.0°"]
+    assert (result["spacing_mm"], result["spacing_source"]) == (
+        pytest.approx([0.09, 0.09]),
+        "ruler",
+    )
+    form = {"params": json.dumps(correction)}
+    assert "Geheim, Zoë" in page_text(
+        server.ask("POST", "/analysis/report", params={"image": CEPH}, data=form).content
+    )
+    assert "another image" in server.ask("POST", "/analysis/report?image=011", data=form).text
+
+
+def test_teeth_enrolment_search_evidence_and_conclusion(server, cli, tmp_path):
+    expected = json.loads(cli("teeth", server.studies / "opg.jpg", "--json").stdout)["teeth"]
+    assert [t["fdi"] for t in infer(server, "tooth_numbering", "opg")["teeth"]] == [
+        t["fdi"] for t in expected
+    ]
+    (tmp_path / "map").write_bytes(
+        server.ask("POST", "/infer/tooth_numbering?image=opg&output=image").content
+    )
+    assert read_label_map(tmp_path / "map").max() == expected[-1]["fdi"]
+    assert server.ask("POST", "/gallery/enroll?image=opg", data={"params": '{"person": "<b>"}'}).ok
+    shortlist = infer(server, "foid", "opg")
+    assert (shortlist["candidates"][0]["person"], shortlist["convincing"]) == ("<b>", True)
+    conclusion = {
+        "person": "<b>",
+        "verdict": "probable",
+        "examiner": "E",
+        "query_sha256": shortlist["sha256"],
+    }
+    assert server.ask("POST", "/gallery/conclusion", json=conclusion).ok
+    page = server.ask("POST", "/gallery/evidence?image=opg").text
+    assert ("&lt;b&gt;" in page, "probable" in page) == (True, True)
+
+
+def test_other_requests_are_answered_during_inferences(server):
+    with ThreadPoolExecutor() as pool:
+        slow = [pool.submit(infer, server, "ceph_landmarks", CEPH) for _ in range(6)]
+        slow[0].result()
+        assert server.ask("GET", "/info/").ok
+        assert not all(each.done() for each in slow)
+    assert len({json.dumps(places(each.result())) for each in slow}) == 1
