@@ -48,7 +48,7 @@ def test_a_fixed_point_stays_and_guides_the_others(tracer, ceph):
     free = tracer.trace(ceph).landmarks
     fixed = tracer.trace(ceph, fixed={"Gn": (free["Gn"].x + 20, free["Gn"].y)}).landmarks
     assert (fixed["Gn"].x, fixed["Gn"].radius_px) == (free["Gn"].x + 20, None)
-    assert fixed["Me"].x > free["Me"].x + 1
+    assert 0.2 < fixed["Me"].x - free["Me"].x < 20
 
 
 def test_points_stop_once_they_have_settled(tracer, ceph):

@@ -69,10 +69,10 @@ def test_two_processes_train_one_model(rings, tmp_path):
     assert Tracer(model=tmp_path / "model").names == ("$ring",)
 
 
-def test_four_folds_try_every_image_once(cli, rings, tmp_path):
+def test_four_folds_try_every_labelled_image_once(cli, rings, tmp_path):
     options = "--folds", 4, "--out", tmp_path / "folds", "--steps", 1, "--imagenet", "none"
     scores = json.loads(cli("evaluate", "landmarks", *rings, *options, "--json").stdout)
-    assert scores["images"] == 6
+    assert scores["images"] == 5
     assert len(list(tmp_path.glob("folds/*/models/model.pt"))) == 4
 
 

@@ -20,7 +20,7 @@ _VERDICTS = "insufficient", "possible", "probable", "identified", "excluded"
 class IdentityPanel:
     def __init__(self, connection: panel.Connection) -> None:
         self._connection, button = connection, connection.button
-        self._teeth: dict[str, Teeth] = {}  # By the volume's id
+        self._teeth: dict[Any, Teeth] = {}  # By the volume itself, since Slicer reuses ids
         self._shortlist: dict[str, Any] = {"candidates": []}
         self.mirror = qt.QCheckBox("Swap left and right")
         self.phase = panel.choice("ante-mortem", "post-mortem")
@@ -66,9 +66,9 @@ class IdentityPanel:
         def show(answer: tuple[dict[str, Any], bytes]) -> None:
             if not volume.GetScene():
                 raise UserError("The image was closed before its teeth came.")
-            if earlier := self._teeth.get(volume.GetID()):
+            if earlier := self._teeth.get(volume):
                 earlier.node.SetDisplayVisibility(False)  # It may hold the user's work.
-            self._teeth[volume.GetID()] = Teeth(volume, *answer)
+            self._teeth[volume] = Teeth(volume, *answer)
             advice = (
                 f"{len(answer[0]['teeth'])} teeth. Repaint or rename them in the Segment Editor."
             )
@@ -81,7 +81,7 @@ class IdentityPanel:
     def _query(self) -> tuple[Image, bytes | None]:
         volume = self._connection.volume
         image = volumes.image_of(volume)
-        teeth = self._teeth.get(volume.GetID())
+        teeth = self._teeth.get(volume)
         return image, teeth.corrections() if teeth and teeth.node.GetScene() else None
 
     def _enroll(self) -> None:

@@ -145,7 +145,6 @@ def table(*headers: str) -> Any:
     widget.selectionMode = qt.QAbstractItemView.SingleSelection
     widget.verticalHeader().visible = False
     widget.verticalHeader().defaultSectionSize = 22
-    widget.horizontalHeader().stretchLastSection = True
     return widget
 
 

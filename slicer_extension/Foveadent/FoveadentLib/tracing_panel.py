@@ -17,8 +17,8 @@ from FoveadentLib.tracing import Tracing
 class TracingPanel:
     def __init__(self, connection: panel.Connection) -> None:
         self._connection, button = connection, connection.button
-        self._tracings: dict[str, Tracing] = {}  # By the volume's id, as are the images
-        self._images: dict[str, Image] = {}
+        self._tracings: dict[Any, Tracing] = {}  # By the volume itself, since Slicer reuses ids
+        self._images: dict[Any, Image] = {}
         self._measuring = self._outdated = False
         self.strategy = panel.choice("uncertainty", "random")
         self.any_view = qt.QCheckBox("Skip the view check")
@@ -61,14 +61,14 @@ class TracingPanel:
         self._list()
 
     def _tracing_of(self, volume: Any) -> Tracing | None:
-        tracing = self._tracings.get(volume.GetID()) if volume else None
+        tracing = self._tracings.get(volume)
         return tracing if tracing and tracing.is_in_scene else None
 
     def _auto_landmark(self) -> None:
         """A second click keeps the points that the user has set, and places the rest by them."""
         volume = self._connection.volume
         earlier = self._tracing_of(volume)
-        image = self._images.get(volume.GetID()) if volume else None
+        image = self._images.get(volume)
         image = image if image and (earlier or image.id) else volumes.image_of(volume)
         params = {
             "fixed": earlier.by_hand() if earlier else {},
@@ -83,13 +83,13 @@ class TracingPanel:
     def _show(self, volume: Any, image: Image, result: dict[str, Any]) -> None:
         if not volume.GetScene():
             raise UserError("The image was closed before its tracing came.")
-        self._images[volume.GetID()] = image
+        self._images[volume] = image
         if tracing := self._tracing_of(volume):
             tracing.take(result)
         else:
-            if stale := self._tracings.pop(volume.GetID(), None):
+            if stale := self._tracings.pop(volume, None):
                 stale.remove()
-            self._tracings[volume.GetID()] = Tracing(volume, result, self._measure)
+            self._tracings[volume] = Tracing(volume, result, self._measure)
         self._show_only(volume)
         self._connection.say(
             "Drag the red points first. A ring holds the true point nine times in ten."
@@ -98,6 +98,9 @@ class TracingPanel:
 
     def _show_only(self, volume: Any) -> None:
         """Radiographs all lie in one plane, so another's points would seem to be this one's."""
+        for closed in [each for each in self._tracings if not each.GetScene()]:
+            self._tracings.pop(closed).set_visible(False)
+            self._images.pop(closed, None)
         for tracing in self._tracings.values():
             tracing.set_visible(tracing.volume is volume)
 
@@ -115,7 +118,7 @@ class TracingPanel:
                 raise UserError(
                     f"Slicer cannot load {image.name}. Take the next sample."
                 ) from error
-        self._images[volume.GetID()] = Image(id=image.id)
+        self._images[volume] = Image(id=image.id)
         self._connection.selector.setCurrentNode(volume)
         self._auto_landmark()
 
@@ -208,4 +211,4 @@ class TracingPanel:
         )
 
     def _case(self) -> tuple[Image, dict[str, Any]]:
-        return self._images[self.current.volume.GetID()], self.current.correction()
+        return self._images[self.current.volume], self.current.correction()

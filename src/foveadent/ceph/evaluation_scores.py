@@ -46,9 +46,18 @@ def score(trials: Sequence[Trial]) -> dict[str, Any]:
         "overall": row(slice(None)),
         "mean_error_interval": _bootstrap(errors),
         "inside_radius": _mean(100.0 * (np.linalg.norm(found - truth, axis=-1) <= radii)[judged]),
+        "large_errors_flagged": _flagged(errors[judged], (radii * spacing.min(-1))[judged])
+        if in_mm
+        else None,
         "landmarks": {name: row(index) for index, name in enumerate(trials[0].names)},
         **_clinical(trials, in_mm),
     }
+
+
+def _flagged(errors: Array, radii: Array) -> float | None:
+    """How many of the errors over 3 mm lie among the fifth of points with the largest radii."""
+    is_flagged = radii.argsort().argsort() >= 0.8 * len(radii)
+    return _mean(100.0 * is_flagged[errors > 3])
 
 
 def _variability(marks: Array) -> Array:

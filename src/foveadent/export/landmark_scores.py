@@ -42,6 +42,8 @@ def _remarks(scores: dict[str, Any]) -> str:
         )
     if scores["inside_radius"] is not None:
         lines.append(f"True points inside the 90% radius: {scores['inside_radius']:.1f}%")
+    if (flagged := scores["large_errors_flagged"]) is not None:
+        lines.append(f"Errors over 3 mm among the least certain fifth of points: {flagged:.0f}%")
     if scores["angle_errors"]:
         angles = ", ".join(f"{name} {error:.2f}" for name, error in scores["angle_errors"].items())
         lines.append(f"Mean absolute error in degrees: {angles}")

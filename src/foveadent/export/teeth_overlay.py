@@ -26,7 +26,7 @@ def teeth_overlay(
     radiograph: Radiograph, dentition: Dentition, number: Callable[[int], int]
 ) -> Array:
     """The picture as (rows, columns, RGB) bytes. `number` takes FDI numbers to those shown."""
-    canvas = Canvas(radiograph.pixels, max(radiograph.pixels.shape) / 900, least_side=1200)
+    canvas = Canvas(radiograph.pixels, max(radiograph.pixels.shape) / 700, least_side=1200)
     size = canvas.rgb.shape[1::-1]
     labels = cv2.resize(dentition.labels, size, interpolation=cv2.INTER_NEAREST_EXACT)
     palette = np.zeros((256, 3), np.uint8)

@@ -12,7 +12,7 @@ from pynetdicom.sop_class import StudyRootQueryRetrieveInformationModelMove as M
 
 from foveadent.dicomweb import DicomWeb
 from foveadent.errors import UnreachableError
-from foveadent.export.dicom.identity import RADIOGRAPH_CLASSES, is_own, to_bytes
+from foveadent.export.dicom.identity import RADIOGRAPH_CLASSES, assign, is_own, to_bytes
 from foveadent.pacs.destination import Destination, Peer, WebPeer
 from foveadent.pacs.intake import SUCCESS, Intake
 from foveadent.pacs.receiver import TRANSFER_SYNTAXES
@@ -99,5 +99,5 @@ def _identifier(level: str, **keys: str) -> Dataset:
     identifier = Dataset()
     if not "".join(keys.values()).isascii():
         identifier.SpecificCharacterSet = "ISO_IR 192"
-    identifier.update({"QueryRetrieveLevel": level, **keys})
+    assign(identifier, {"QueryRetrieveLevel": level, **keys})
     return identifier

@@ -35,7 +35,7 @@ def send(datasets: Sequence[Dataset], destination: Destination) -> Iterator[str]
 def associated(entity: AE, peer: Peer, **options: Any) -> Iterator[Association]:
     """The association is not established if the peer answered, but takes none of the classes."""
     entity.connection_timeout = 10
-    tls = peer.tls and (peer.tls, peer.host)
+    tls = (peer.tls, peer.host) if peer.tls else None
     try:
         association = entity.associate(
             peer.host, peer.port, ae_title=peer.title, tls_args=tls, **options

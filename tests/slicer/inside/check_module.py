@@ -225,7 +225,7 @@ def test_identification(user):
     volume = user.open("ante")
     user.click("Number the teeth")
     desktop.render(PICTURES / "teeth.png", (1200, 650))
-    teeth = panel._teeth[volume.GetID()]
+    teeth = panel._teeth[volume]
     found = nrrd.decode_labels(
         Client(ADDRESS).number_teeth(Image("a", (FOLDER / "ante.dcm").read_bytes()))[1]
     )[0]

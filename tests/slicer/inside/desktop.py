@@ -25,10 +25,11 @@ for _name, _kind in {
     logics[_name].SetMRMLApplicationLogic(application)
     application.SetModuleLogic(_name, logics[_name])
     logics[_name].SetMRMLScene(scene)
+slicer.vtkMRMLSliceNode.AddDefaultSliceOrientationPresets(scene)
 red = slicer.vtkMRMLSliceLogic()
 red.SetMRMLApplicationLogic(application)
 red.SetMRMLScene(scene)
-red.AddSliceNode("Red")
+red.AddSliceNode("Red").SetOrientation("Axial")
 
 
 def load_volume(file, properties=None):

@@ -4,6 +4,7 @@ import copy
 import hashlib
 import io
 import uuid
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,6 +41,11 @@ def is_own(manufacturer: object) -> bool:
 def derived_uid(*parts: object) -> uid.UID:
     digest = hashlib.sha256(repr(parts).encode()).digest()
     return uid.UID(f"2.25.{uuid.UUID(bytes=digest[:16], version=5).int}")
+
+
+def assign(dataset: Dataset, values: Mapping[str, object]) -> None:
+    for keyword, value in values.items():
+        setattr(dataset, keyword, value)
 
 
 def to_bytes(dataset: Dataset) -> bytes:
@@ -81,7 +87,7 @@ class Origin:
         image = Dataset()
         image.file_meta = FileMetaDataset()
         image.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
-        image.update(dict.fromkeys(_ALWAYS))
+        assign(image, dict.fromkeys(_ALWAYS))
         pixels = "Rows", "Columns", "PhotometricInterpretation", "SamplesPerPixel"
         for keyword in (*_UIDS, *pixels, "LossyImageCompression"):
             if self.header.get(keyword):
@@ -91,6 +97,8 @@ class Origin:
     def adopt(self, result: Dataset, description: str) -> Dataset:
         """Gives `result` the source's patient and study, in its character set if that will do."""
         result.SeriesDescription = description
+        if result.Modality not in ("SR", "DOC"):
+            result.Laterality = None
         is_ascii = all(
             str(e.value).isascii()
             for e in result.iterall()

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 from pydicom import Dataset, uid
 
 from foveadent.arrays import Array
-from foveadent.export.dicom.identity import Origin
+from foveadent.export.dicom.identity import Origin, assign
 from foveadent.export.typesetting import font_file
 
 _LONGEST_SIDE = 1600
@@ -26,13 +26,13 @@ def secondary_capture(rgb: Array, caption: str, origin: Origin) -> Dataset:
     font = ImageFont.truetype(font_file(), line)
     ImageDraw.Draw(picture).text((line, size[1] + line), caption, "white", font, "lm")
     capture = hd.SOPClass(**_instance(origin, "capture", uid.SecondaryCaptureImageStorage, "OT"))
-    capture.update(
+    assign(
+        capture,
         {
             "ImageType": ["DERIVED", "SECONDARY"],
             "PatientOrientation": None,
             "ConversionType": "WSD",
-            "Laterality": None,
-        }
+        },
     )
     capture.SourceImageSequence = [_reference(origin)]
     pixels = Dataset()
@@ -43,7 +43,8 @@ def secondary_capture(rgb: Array, caption: str, origin: Origin) -> Dataset:
 
 def encapsulated_pdf(pdf: bytes, title: str, origin: Origin, *, verified: bool) -> Dataset:
     document = hd.SOPClass(**_instance(origin, "pdf", uid.EncapsulatedPDFStorage, "DOC"))
-    document.update(
+    assign(
+        document,
         {
             "ContentDate": document.InstanceCreationDate,
             "ContentTime": document.InstanceCreationTime,
@@ -57,7 +58,7 @@ def encapsulated_pdf(pdf: bytes, title: str, origin: Origin, *, verified: bool) 
             "MIMETypeOfEncapsulatedDocument": "application/pdf",
             "EncapsulatedDocument": pdf + b"\0" * (len(pdf) % 2),
             "EncapsulatedDocumentLength": len(pdf),
-        }
+        },
     )
     return document
 

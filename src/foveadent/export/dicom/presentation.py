@@ -4,12 +4,13 @@ import copy
 
 import highdicom as hd
 import numpy as np
+from PIL import ImageCms
 from pydicom import Dataset
 
 from foveadent.ceph.scheme import standard_names
 from foveadent.ceph.tracing import Tracing
 from foveadent.export import tracing_lines
-from foveadent.export.dicom.identity import Origin, plain_text
+from foveadent.export.dicom.identity import Origin, assign, plain_text
 from foveadent.radiograph.dicom_header import number
 
 
@@ -51,7 +52,8 @@ def presentation_state(tracing: Tracing, origin: Origin) -> Dataset:
     if tracing.scale:
         source.PixelSpacing = [f"{side:.8g}" for side in tracing.scale.spacing_mm[::-1]]
     if not source.PhotometricInterpretation.startswith("MONOCHROME"):
-        return hd.pr.ColorSoftcopyPresentationState(**shared)
+        srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+        return hd.pr.ColorSoftcopyPresentationState(icc_profile=srgb, **shared)
     shape = "INVERSE" if source.PhotometricInterpretation == "MONOCHROME1" else "IDENTITY"
     lookup = hd.PresentationLUTTransformation(presentation_lut_shape=shape)
     state = hd.pr.GrayscaleSoftcopyPresentationState(
@@ -71,12 +73,13 @@ def _copy_tone(source: Dataset, state: Dataset) -> None:
         state.ModalityLUTSequence = copy.deepcopy(source.ModalityLUTSequence)
     elif slope := number(source, "RescaleSlope"):
         intercept = number(source, "RescaleIntercept") or 0
-        state.update(
+        assign(
+            state,
             {
                 "RescaleSlope": f"{slope:.8g}",
                 "RescaleIntercept": f"{intercept:.8g}",
                 "RescaleType": "US",
-            }
+            },
         )
     window = Dataset()
     centre, width = number(source, "WindowCenter"), number(source, "WindowWidth")

@@ -98,8 +98,11 @@ def _measurements(
             hd.sr.Measurement(_code(each.name), round(each.value, 3), _UNITS[each.unit])
             for each in analysis.measurements.values()
         ],
-        qualitative_evaluations=jaws
-        and [hd.sr.QualitativeEvaluation(_code("Skeletal class"), _code(str(jaws)))],
+        qualitative_evaluations=[
+            hd.sr.QualitativeEvaluation(_code("Skeletal class"), _code(str(jaws)))
+        ]
+        if jaws
+        else None,
     )
     visit = analysis.visit
     remarks = [f"Scale: {words.scale_words(visit.tracing.scale)}.", *analysis.warnings, NOTICE]

@@ -3,7 +3,7 @@
 import numpy as np
 from pydicom import Dataset, FileMetaDataset, uid
 
-from foveadent.export.dicom.identity import derived_uid
+from foveadent.export.dicom.identity import assign, derived_uid
 from foveadent.radiograph import Radiograph
 
 
@@ -17,9 +17,9 @@ def as_secondary_capture(radiograph: Radiograph) -> Dataset:
         setattr(dataset, keyword, derived_uid(radiograph.sha256, radiograph.scale, keyword))
     unknown = "PatientName PatientID PatientBirthDate PatientSex StudyDate StudyTime StudyID "
     unknown += "AccessionNumber ReferringPhysicianName PatientOrientation Laterality"
-    dataset.update(dict.fromkeys(unknown.split()))
-    dataset.update(
-        {"Modality": "OT", "ConversionType": "WSD", "SeriesNumber": 1, "InstanceNumber": 1}
+    assign(dataset, dict.fromkeys(unknown.split()))
+    assign(
+        dataset, {"Modality": "OT", "ConversionType": "WSD", "SeriesNumber": 1, "InstanceNumber": 1}
     )
     if radiograph.scale:
         dataset.PixelSpacing = [f"{side:.8g}" for side in radiograph.scale.spacing_mm[::-1]]

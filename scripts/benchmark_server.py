@@ -1,0 +1,117 @@
+"""Measures the server through the Slicer module's own client, on the Hamedan cephalograms.
+
+    .venv/bin/python scripts/benchmark_server.py load | fine-tuning
+
+`load` times a click, and then lets 8 clients make 200 requests. `fine-tuning` submits the doctors'
+mean on the first 30 images, trains, and scores all 19 points on the other 20.
+"""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+
+from foveadent.arrays import Array
+from foveadent.ceph.scheme import LANDMARKS
+from foveadent.ceph.tracer import Tracer
+from foveadent.fovea.cases import Cases
+from foveadent.radiograph import read_radiograph
+
+sys.path.append(str(Path(__file__).parents[1] / "slicer_extension" / "Foveadent"))
+from FoveadentLib.client import Client, Image
+
+DATA = Path(os.environ.get("FOVEADENT_DATA", Path(__file__).parents[2] / "shared" / "data"))
+IMAGES = sorted((DATA / "hamedan" / "images").glob("*.jpg"))
+MM_A_PIXEL = 0.127
+
+
+@contextmanager
+def server() -> Iterator[tuple[Client, psutil.Process]]:
+    with tempfile.TemporaryDirectory() as folder, (log := Path(folder, "log")).open("w") as file:
+        command = [sys.executable, "-m", "foveadent.cli", "serve", "--port", "0"]
+        command += ["--studies", str(IMAGES[0].parent), "--workspace", f"{folder}/workspace"]
+        with subprocess.Popen(command, stderr=file) as process:
+            try:
+                while not (address := re.search(r"http://\S+", log.read_text())):
+                    if process.poll() is not None:
+                        sys.exit(log.read_text())
+                    time.sleep(0.2)
+                yield Client(address[0]), psutil.Process(process.pid)
+            finally:
+                process.terminate()
+
+
+def median_seconds(work: Callable[[Path], object]) -> float:
+    times = []
+    for path in IMAGES[:15]:
+        started = time.perf_counter()
+        work(path)
+        times.append(time.perf_counter() - started)
+    return float(np.median(times))
+
+
+def load(client: Client, process: psutil.Process) -> None:
+    def click(path: Path) -> float:
+        tracing = client.trace(Image(path.name, path.read_bytes()))
+        points = {point["name"]: (point["x"], point["y"]) for point in tracing["landmarks"]}
+        client.measure({"tracing": tracing, "points": points})
+        return process.memory_info().rss / 1e6
+
+    tracer = Tracer()
+    bare = median_seconds(lambda path: tracer.trace(read_radiograph(path)))
+    print(f"bare inference: {bare:.2f} s; upload, points and table: {median_seconds(click):.2f} s")
+    started = time.perf_counter()
+    with ThreadPoolExecutor(8) as clients:  # An error in any request ends the benchmark.
+        memory = list(clients.map(click, IMAGES * 4))
+    quarters = ", ".join(f"{np.median(part):.0f}" for part in np.array_split(memory, 4))
+    print(f"8 clients, {len(memory)} clicks, no error: {time.perf_counter() - started:.0f} s")
+    print(f"memory by quarters: {quarters} MB")
+
+
+def fine_tuning(client: Client, _: psutil.Process) -> None:
+    def traced(paths: list[Path]) -> Array:
+        results = (client.trace(Image(id=path.stem))["landmarks"] for path in paths)
+        return np.array([[(p["x"], p["y"], p["radius_px"]) for p in each] for each in results])
+
+    def report(title: str, found: Array) -> None:
+        errors = np.linalg.norm(found[..., :2] - truth[30:], axis=-1) * MM_A_PIXEL
+        flagged = (found[..., 2] >= np.percentile(found[..., 2], 80))[errors > 3]
+        print(
+            f"{title}: {errors.mean():.2f} mm; {flagged.sum()} of {len(flagged)} errors over 3 mm "
+            "are among the least certain fifth"
+        )
+
+    doctors = [DATA / "hamedan" / f"doctor{number}.csv" for number in (1, 2)]
+    truth = np.array([case.truth for case in Cases(IMAGES, doctors, known_names=LANDMARKS)])
+    before = traced(IMAGES)
+    report("shipped", before[30:])
+    offsets = (truth[:30] - before[:30, :, :2]).mean(axis=0)
+    report("with a constant offset", before[30:] + np.pad(offsets, ((0, 0), (0, 1))))
+    for path, points in zip(IMAGES[:30], truth.tolist(), strict=False):
+        client.submit(Image(id=path.stem), "", dict(zip(LANDMARKS, points, strict=True)))
+    started = time.perf_counter()
+    task: Any = client.json("POST", "/train/ceph_landmarks", {})
+    while task["status"] in ("SUBMITTED", "RUNNING"):
+        time.sleep(2)
+        task = client.json("GET", "/train/")
+    message = client.json("GET", "/models/")["last_training"]["message"]
+    print(f"training: {(time.perf_counter() - started) / 60:.1f} minutes. {message}")
+    report("fine-tuned", traced(IMAGES[30:]))
+
+
+if __name__ == "__main__":
+    parts = {"load": load, "fine-tuning": fine_tuning}
+    if len(sys.argv) != 2 or sys.argv[1] not in parts:
+        sys.exit(__doc__)
+    with server() as running:
+        parts[sys.argv[1]](*running)
