@@ -28,7 +28,7 @@ def test_monai_labels_client_gets_the_command_lines_answer_three_ways(server, cl
     session = client.create_session(file)["session_id"]
     expected = json.loads(cli("landmark", file, "--json").stdout)
     for way in ({}, {"file": file}, {"session_id": session}):
-        _, result = client.infer("ceph_landmarks", "" if way else CEPH, {}, **way)
+        result = json.loads(client.infer("ceph_landmarks", "" if way else CEPH, {}, **way)[1])
         for part, key in (
             ("landmarks", "x"),
             ("landmarks", "radius_px"),

@@ -27,7 +27,12 @@ from foveadent.cli.batch import printable
     "--pad", "padding", multiple=True, type=options.EXISTING, help="Images that are only enrolled."
 )
 @click.option(
-    "--baselines", is_flag=True, help="Add an untrained encoder, and keypoints alone (slow)."
+    "--methods",
+    type=click.Choice(["embedding", "usual", "all"]),
+    default="usual",
+    show_default=True,
+    help="The embedding alone; with pixel correlation and re-ranking; or also with an untrained "
+    "encoder and keypoints alone, which is slow.",
 )
 @click.option("--cache", type=options.FOLDER, help="Keep the scans here, for the next run.")
 @options.seed
@@ -36,7 +41,7 @@ from foveadent.cli.batch import printable
 @options.model
 @options.device_name
 def command(
-    model: Path | None, baselines: bool, skip_view_check: bool, as_json: bool, **settings: Any
+    model: Path | None, methods: str, skip_view_check: bool, as_json: bool, **settings: Any
 ) -> None:
     """Print rank-1, 5, 10 and 20, mAP, and how often a match is convincing.
 
@@ -44,11 +49,11 @@ def command(
     """
     from foveadent.bundles import evaluate_model
     from foveadent.export.identity_scores import identity_tables
-    from foveadent.foid.evaluation.methods import METHODS
+    from foveadent.foid.evaluation.methods import EMBEDDING, METHODS
     from foveadent.foid.store import BUNDLE
 
-    methods = METHODS if baselines else None
+    chosen = {"embedding": [EMBEDDING], "all": METHODS}.get(methods)
     scores = evaluate_model(
-        BUNDLE, model, methods=methods, check_view=not skip_view_check, **settings
+        BUNDLE, model, methods=chosen, check_view=not skip_view_check, **settings
     )
     click.echo(json.dumps(scores) if as_json else printable(identity_tables(scores)))

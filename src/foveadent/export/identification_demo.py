@@ -40,7 +40,7 @@ def _saved(folder: ResultFolder, name: str, pixels: Array) -> Radiograph:
     cv2.putText(
         picture,
         "SYNTHETIC",
-        (round(90 * size), round(760 * size)),
+        (round(190 * size), round(720 * size)),
         cv2.FONT_HERSHEY_SIMPLEX,
         size,
         (255,),

@@ -11,7 +11,9 @@ from foveadent.foid.scan import TEETH, Scan
 
 _WINDOW = np.array([13, 26])  # Half a tooth's window, in pixels of `Scan.detail`
 _PLAY = 3  # How far a tooth may lie from where the registration puts it
-_ORDINARY = 0.5  # Strangers' teeth often correlate this well.
+_UNRELATED, _ORDINARY = 0.3, 0.4  # Correlations: of any two teeth, and of two with one number
+_PRIOR_TEETH = 3  # So many ordinary ones join the mean, so that one lucky tooth proves nothing.
+_FEWEST_TEETH, _BONE = 16, 8  # Bone yields about as many keypoints as that many teeth.
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,11 +26,15 @@ class Comparison:
 
     @property
     def evidence(self) -> float:
-        """About 5 for strangers, and above 10 for one person. No weights enter into it.
+        """About 11 for a search's best stranger, and over 20 for one person. It uses no weights.
 
-        A tooth that differs takes nothing away, since a dentist may have changed it.
+        Both terms are taken for each tooth. As sums they would favour two sharp films of full,
+        regular dentitions, which share many features whoever they show.
         """
-        return float(np.sqrt(self.keypoints) + np.nansum((self.likeness - _ORDINARY).clip(0)))
+        teeth = np.count_nonzero(np.isfinite(self.likeness))
+        density = self.keypoints / (max(teeth, _FEWEST_TEETH) + _BONE)
+        likeness = (np.nansum(self.likeness) + _PRIOR_TEETH * _ORDINARY) / (teeth + _PRIOR_TEETH)
+        return float(6 * np.sqrt(density) + 30 * max(likeness - _UNRELATED, 0))
 
     @property
     def score(self) -> float:
@@ -37,7 +43,7 @@ class Comparison:
 
 def score_of(evidence: float) -> float:
     """The evidence on a scale of 0 to 1. It is not a probability."""
-    return float(1 - np.exp(-evidence / 10))
+    return float(1 - np.exp(-evidence / 15))
 
 
 def compare(query: Scan, record: Scan, matches: tuple[Array, Array]) -> Comparison:

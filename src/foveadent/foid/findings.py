@@ -13,7 +13,7 @@ from foveadent.foid.comparison import Comparison, compare
 from foveadent.foid.scan import IS_UPPER, TEETH, Scan
 from foveadent.panoramic.dentition import FDI_NUMBERS
 
-_ALIKE = 0.65  # About one in twenty of the teeth of a search's best strangers reaches this.
+_ALIKE = 0.65  # A quarter of the teeth of a search's best strangers reach this too.
 _REACH = np.array([18, 45])  # How far apart, in x and y, one tooth's two centroids may lie
 _LEAST_METAL = 70  # Pixels, or about 4 square millimetres
 

@@ -97,7 +97,7 @@ class Origin:
     def adopt(self, result: Dataset, description: str) -> Dataset:
         """Gives `result` the source's patient and study, in its character set if that will do."""
         result.SeriesDescription = description
-        if result.Modality not in ("SR", "DOC"):
+        if result.Modality in ("PR", "OT"):
             result.Laterality = None
         is_ascii = all(
             str(e.value).isascii()

@@ -1,10 +1,10 @@
 """A tracing as a softcopy presentation state, which a viewer draws over the source image."""
 
 import copy
+from importlib.resources import files
 
 import highdicom as hd
 import numpy as np
-from PIL import ImageCms
 from pydicom import Dataset
 
 from foveadent.ceph.scheme import standard_names
@@ -52,7 +52,7 @@ def presentation_state(tracing: Tracing, origin: Origin) -> Dataset:
     if tracing.scale:
         source.PixelSpacing = [f"{side:.8g}" for side in tracing.scale.spacing_mm[::-1]]
     if not source.PhotometricInterpretation.startswith("MONOCHROME"):
-        srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+        srgb = (files(hd) / "_icc_profiles" / "sRGB_v4_ICC_preference.icc").read_bytes()
         return hd.pr.ColorSoftcopyPresentationState(icc_profile=srgb, **shared)
     shape = "INVERSE" if source.PhotometricInterpretation == "MONOCHROME1" else "IDENTITY"
     lookup = hd.PresentationLUTTransformation(presentation_lut_shape=shape)

@@ -104,7 +104,7 @@ def _segmentation(dentition: Dentition, origin: Origin) -> Dataset:
         )
         for index, fdi in enumerate(numbers, 1)
     ]
-    return hd.seg.Segmentation(
+    segmentation = hd.seg.Segmentation(
         [origin.stand_in()],
         segment_of[dentition.labels],
         "BINARY",
@@ -112,3 +112,5 @@ def _segmentation(dentition: Dentition, origin: Origin) -> Dataset:
         content_label="TEETH",
         **origin.instance("seg"),
     )
+    segmentation.PatientOrientation = None
+    return segmentation
