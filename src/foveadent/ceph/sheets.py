@@ -42,7 +42,7 @@ def read_entries(
     `sex` passed over, one sex's norms would be given to both.
     """
     names = {name: (name, *others) for name, others in columns.items()}
-    names |= {"version": ("version",), "comment": ("comment", "comments")}
+    names |= {"version": ("version",), "comment": ("comment", "comments", "remark", "remarks")}
 
     def is_header(cells: list[str]) -> bool:
         keys = set(map(column_key, cells))

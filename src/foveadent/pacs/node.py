@@ -26,11 +26,13 @@ _log = logging.getLogger(__name__)
 def listen(config: Config, spool: Spool) -> None:
     delivery = Delivery(spool, config.destination())
     receiver = Receiver(config, Intake(spool, config.max_megabytes, config.min_free_megabytes))
-    log_only_our_own()
     try:
-        with FileLock(spool.folder / "node.lock", timeout=0), receiver.listening() as port:
-            _log.info("Listening as %s on %s:%d", config.ae_title, config.host, port)
-            _Node(config, spool).run(delivery)
+        with FileLock(spool.folder / "node.lock", timeout=0):
+            log_only_our_own()
+            node = _Node(config, spool)
+            with receiver.listening() as port:
+                _log.info("Listening as %s on %s:%d", config.ae_title, config.host, port)
+                node.run(delivery)
     except Timeout:
         raise InputError(
             f"Another node is using the spool {spool.folder}. Stop it first."
@@ -45,10 +47,10 @@ class _Node:
         self._stopping = threading.Event()
         self._refusal: InputError | None = None
         self._sweep_due = 0.0
-
-    def run(self, delivery: Delivery) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: self._stopping.set())
+
+    def run(self, delivery: Delivery) -> None:
         steps = self._process, delivery.step, self._sweep
         threads = [
             threading.Thread(target=self._repeat, args=[step], daemon=True) for step in steps

@@ -55,7 +55,8 @@ class CocoLabels:
         entry = self._matcher.find(image)
         assert entry is not None
         record = self._images[entry]
-        if (record.get("height", shape[0]), record.get("width", shape[1])) != shape:
+        stated = record.get("height", shape[0]), record.get("width", shape[1])
+        if [str(side).removesuffix(".0") for side in stated] != [str(side) for side in shape]:
             raise InputError(f"{self._name} gives this image another size. Label the file itself.")
         try:
             masks = [(number, _mask(each, shape)) for number, each in self._teeth[record["id"]]]

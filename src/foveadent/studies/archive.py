@@ -5,6 +5,7 @@ from pathlib import Path
 
 from foveadent.dicomweb import DicomWeb, Instance
 from foveadent.durable import write_durably
+from foveadent.errors import NotFoundError
 from foveadent.export.dicom.identity import RADIOGRAPH_CLASSES, is_own, to_bytes
 
 
@@ -28,6 +29,8 @@ class Archive:
     def fetch(self, key: str) -> Path:
         path = self._cache / key
         if not path.is_file():
+            if key not in self._instances:
+                raise NotFoundError("That image has been removed from the archive.")
             write_durably(path, to_bytes(self._server.retrieve(self._instances[key])))
         return path
 

@@ -59,10 +59,7 @@ class Catalogue:
 
     def path(self, image: Image) -> Path:
         upload = image.key.removeprefix(_UPLOADS)
-        path = self._source.fetch(upload) if upload == image.key else self._uploads.fetch(upload)
-        if not path.is_file():
-            raise NotFoundError("That image has been removed from the studies.")
-        return path
+        return (self._source if upload == image.key else self._uploads).fetch(upload)
 
     def add(self, id: str, file: Path) -> Image:
         """Adding the same file again changes nothing, and another never replaces it."""
@@ -77,7 +74,7 @@ class Catalogue:
             if taken and self.path(taken[0]).read_bytes() != file.read_bytes():
                 raise InputError("Another image has that id. Choose a new one.")
             if not taken:
-                write_durably(self._uploads.fetch(id + extension), file.read_bytes())
+                write_durably(self._uploads.root / (id + extension), file.read_bytes())
                 self._images = [*self._images, image]
             return taken[0] if taken else image
 

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from foveadent.errors import NotFoundError
 from foveadent.radiograph import find_images
 
 
@@ -17,6 +18,8 @@ class Folder:
         return [path.relative_to(self.root).as_posix() for path in found if self._is_own(path)]
 
     def fetch(self, key: str) -> Path:
+        if not self._is_own(self.root / key):
+            raise NotFoundError("That image has been removed from the studies.")
         return self.root / key
 
     def _is_own(self, path: Path) -> bool:

@@ -14,6 +14,7 @@ from foveadent.studies.workspace import FINAL
 router = APIRouter()
 
 _MOST_SESSIONS = 200
+_OUR_NOTES = {"id", "path", "strategy", "uncertainty", "scored_by", "refused", "handed_out"}
 
 
 @router.put("/datastore/", include_in_schema=False)
@@ -21,7 +22,7 @@ _MOST_SESSIONS = 200
 def add_image(app: App, file: UploadFile, params: Params, image: str = "") -> dict[str, str]:
     with on_disk(file) as path:
         id = image or without_extension(upload_name(file))
-        return {"image": app.datastore().add_image(id, str(path), params)}
+        return {"image": app.datastore().add_image(id, str(path), _notes(params))}
 
 
 @router.put("/datastore/label")
@@ -36,7 +37,7 @@ def save_label(
 
 @router.put("/datastore/image/info")
 def update_image_info(app: App, image: str, info: Annotated[str, Form()] = "{}") -> None:
-    app.datastore().update_image_info(image, json_object(info))
+    app.datastore().update_image_info(image, _notes(json_object(info)))
 
 
 @router.put("/datastore/label/info")
@@ -62,3 +63,8 @@ def create_session(
         file = path.rename(path.with_name("image")) if path.name == "meta.info" else path
         id, session = sessions.add_session(str(file), expiry, session_id=str(uuid.uuid4()))
     return {"session_id": id, "session_info": session.to_json()}
+
+
+def _notes(info: dict[str, Any]) -> dict[str, Any]:
+    """A client may send back the whole of an image's info, but cannot change what we keep there."""
+    return {key: value for key, value in info.items() if key not in _OUR_NOTES}
