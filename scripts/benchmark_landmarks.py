@@ -80,7 +80,7 @@ def with_more_pixels(image: Path, scratch: Path) -> None:
         stages = {
             "decoding": seconds(partial(read_radiograph, path), 5),
             "pyramid": seconds(partial(pyramid_of, radiograph), 5),
-            "network": seconds(partial(inferer.search, pyramid_of(radiograph), network), 5),
+            "network": seconds(partial(inferer.search, pyramid_of(radiograph), network), 21),
         }
         described = ", ".join(f"{stage} {took:.3f} s" for stage, took in stages.items())
         print(f"{radiograph.pixels.size / 1e6:.1f} megapixels: {described}")

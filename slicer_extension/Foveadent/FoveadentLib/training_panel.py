@@ -31,7 +31,8 @@ class TrainingPanel:
             [button("Refresh", self._refresh), button("Roll back", self._roll_back)],
         )
         self._timer = qt.QTimer()
-        self._timer.interval, self._timer.singleShot = 2000, True
+        self._timer.interval = 2000
+        self._timer.setSingleShot(True)
         self._timer.connect("timeout()", self._follow)
 
     def close(self) -> None:

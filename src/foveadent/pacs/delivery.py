@@ -28,11 +28,11 @@ class Delivery:
             self._wait, self._due, self._retries = _FIRST_WAIT, 0.0, retries
         if time.monotonic() < self._due or not (jobs := self._spool.jobs(State.READY, 1)):
             return False
+        self._spool.count_attempt(jobs[0])  # If it fails in any way, it goes behind the others.
         try:
             self._deliver(jobs[0])
         except UnreachableError as error:
             _log.warning("%s Trying again in %.0f s.", error, self._wait)
-            self._spool.count_attempt(jobs[0])  # One that the archive chokes on goes to the back.
             self._due, self._wait = (
                 time.monotonic() + self._wait,
                 min(2 * self._wait, _LONGEST_WAIT),
