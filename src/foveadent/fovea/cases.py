@@ -20,8 +20,12 @@ class Case(NamedTuple):
 
     @property
     def patient(self) -> str:
-        """Equal for images that must stay on one side of a split."""
-        return self.radiograph.patient.id or self.radiograph.sha256
+        return patient_key(self.radiograph)
+
+
+def patient_key(radiograph: Radiograph) -> str:
+    """Equal for images that must stay on one side of a split."""
+    return radiograph.patient.id or radiograph.sha256
 
 
 class Cases:
@@ -52,7 +56,6 @@ class Cases:
         self._truth_from = self._observers[:1] if truth == "first" else self._observers
         found = find_images([Path(image) for image in ensure_tuple(images)])
         self.paths = [path for path in found if any(each.covers(path) for each in self._truth_from)]
-        self.unlabelled = len(found) - len(self.paths)
         if not self.paths:
             raise InputError(
                 f"None of the {len(found)} images has labels. "

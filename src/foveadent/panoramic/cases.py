@@ -33,7 +33,6 @@ class Cases:
         ]
         found = find_images([Path(image) for image in ensure_tuple(images)])
         self.paths = [path for path in found if any(each.covers(path) for each in self._sources)]
-        self.unlabelled = len(found) - len(self.paths)
         if not self.paths:
             raise InputError(
                 f"None of the {len(found)} images has labels. "

@@ -16,7 +16,7 @@ from foveadent.bundles import model_folder, model_id
 from foveadent.ceph.tracer import BUNDLE, Tracer
 from foveadent.ceph.training import train_model
 from foveadent.errors import InputError
-from foveadent.fovea.cases import Cases
+from foveadent.fovea.cases import Cases, patient_key
 from foveadent.fovea.training_set import held_out
 from foveadent.labels import read_points
 from foveadent.model_store import ModelStore
@@ -81,7 +81,7 @@ def _learn(studies: Studies, store: ModelStore, scratch: Path, **settings: objec
         radiograph = studies.read(image)
         paths.append(studies.catalogue.path(image))
         points.append(read_points(studies.label_file(image, FINAL), radiograph.geometry))
-        patients.append(radiograph.patient.id or radiograph.sha256)
+        patients.append(patient_key(radiograph))
     require_enough(len(set(patients)))
     held = held_out(patients, HOLD_OUT_EVERY)
     counts = Counter(
