@@ -28,7 +28,7 @@ def corrections_reader(
 ) -> Callable[[Radiograph], Corrections | None]:
     """`path` is one image's corrections, or a folder of them, named like their images."""
     folder = Companions(path) if path and path.is_dir() else None
-    if folder and not any(map(folder.find, images)):
+    if folder and not folder.covered(images):
         raise InputError(f"No file in {path} is named like one of the images. Rename them.")
 
     def read(radiograph: Radiograph) -> Corrections | None:

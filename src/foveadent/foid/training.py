@@ -49,6 +49,8 @@ def prepare_views(
     if len(people) < 2:
         raise InputError("Training needs the panoramics of at least two people.")
     label_maps = Companions(masks) if masks else None
+    if label_maps:
+        label_maps.covered([film.path for film in films])
     patches, labels, present = [], [], []
     for film in tqdm(films, desc="reading", unit="image", disable=None):
         try:

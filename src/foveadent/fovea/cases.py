@@ -55,7 +55,8 @@ class Cases:
         self._leave_out(ensure_tuple(leave_out))
         self._truth_from = self._observers[:1] if truth == "first" else self._observers
         found = find_images([Path(image) for image in ensure_tuple(images)])
-        self.paths = [path for path in found if any(each.covers(path) for each in self._truth_from)]
+        covered = [set(each.covered(found)) for each in self._observers][: len(self._truth_from)]
+        self.paths = [path for path in found if any(path in each for each in covered)]
         if not self.paths:
             raise InputError(
                 f"None of the {len(found)} images has labels. "

@@ -2,9 +2,11 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 from foveadent.errors import InputError
+from foveadent.labels.matching import with_own_labels
 from foveadent.ledger import fold
 from foveadent.radiograph.discover import walk
 from foveadent.radiograph.formats import without_extension
@@ -21,6 +23,10 @@ class Companions:
             stem = without_extension(fold(path.name))
             for key in {stem, _KIND.sub("", stem)}:
                 self._by_stem[key].append(path)
+
+    def covered(self, images: Sequence[Path]) -> list[Path]:
+        """Those of `images` that have a file. Refuses two that would share one."""
+        return with_own_labels(images, self.find)
 
     def find(self, image: Path) -> Path | None:
         named = self._by_stem.get(without_extension(fold(image.name)), [])

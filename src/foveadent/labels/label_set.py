@@ -9,7 +9,7 @@ from foveadent.errors import InputError
 from foveadent.labels.files import parse_file
 from foveadent.labels.folder import folder_entries, label_files
 from foveadent.labels.marks import Marks, Points
-from foveadent.labels.matching import Entry, Matcher
+from foveadent.labels.matching import Entry, Matcher, with_own_labels
 from foveadent.labels.report_points import report_entries
 from foveadent.radiograph import ViewerGeometry
 from foveadent.radiograph.discover import walk
@@ -32,14 +32,7 @@ class LabelSet:
 
     def covered(self, images: Sequence[Path]) -> list[Path]:
         """Those of `images` that have labels. Refuses two that would share the same ones."""
-        owners: dict[Entry | None, Path] = {}
-        for image in filter(self.covers, images):
-            if (first := owners.setdefault(self._matcher.find(image), image)) != image:
-                raise InputError(
-                    f"{first} and {image} fit the same labels. "
-                    "Keep one, or name each image with its folder and extension."
-                )
-        return list(owners.values())
+        return with_own_labels(filter(self.covers, images), self._matcher.find)
 
     def points(self, image: Path, geometry: ViewerGeometry) -> Points:
         """In stored pixels. Points that are not placed are absent."""

@@ -1,10 +1,11 @@
 """Which entry of a label set is meant for an image."""
 
+import filecmp
 import glob
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
@@ -83,6 +84,20 @@ class Matcher:
             if closeness or is_number:
                 ranks[entry] = (_shared_folders(entry, image), closeness)
         return ranks
+
+
+def with_own_labels(images: Iterable[Path], find: Callable[[Path], Hashable]) -> list[Path]:
+    """Those of `images` for which `find` finds labels. Only copies of one file may share them."""
+    labelled = {image: labels for image in images if (labels := find(image))}
+    owners: dict[Hashable, Path] = {}
+    for image, labels in labelled.items():
+        first = owners.setdefault(labels, image)
+        if first != image and not (first.is_file() and filecmp.cmp(first, image, shallow=False)):
+            raise InputError(
+                f"{first} and {image} fit the same labels. "
+                "Keep one, or name each image with its folder and extension."
+            )
+    return list(labelled)
 
 
 def _shared_folders(entry: Entry, image: Path) -> int:

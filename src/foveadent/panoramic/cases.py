@@ -27,12 +27,13 @@ class Cases:
     def __init__(self, images: Sequence[Path | str], labels: Sequence[Path | str]) -> None:
         if not images or not labels:
             raise InputError("Images and labels are both needed: give each as a list of paths.")
-        self._sources: list[LabelMaps | CocoLabels] = [
+        sources: list[LabelMaps | CocoLabels] = [
             LabelMaps(path) if path.is_dir() else CocoLabels(path)
             for path in map(Path, ensure_tuple(labels))
         ]
         found = find_images([Path(image) for image in ensure_tuple(images)])
-        self.paths = [path for path in found if any(each.covers(path) for each in self._sources)]
+        self._covered = {source: set(source.covered(found)) for source in sources}
+        self.paths = [path for path in found if self._sources_of(path)]
         if not self.paths:
             raise InputError(
                 f"None of the {len(found)} images has labels. "
@@ -45,8 +46,11 @@ class Cases:
     def __iter__(self) -> Iterator[Case]:
         return map(self._read, self.paths)
 
+    def _sources_of(self, path: Path) -> list["LabelMaps | CocoLabels"]:
+        return [source for source, covered in self._covered.items() if path in covered]
+
     def _read(self, path: Path) -> Case:
-        source, *others = (each for each in self._sources if each.covers(path))
+        source, *others = self._sources_of(path)
         try:
             if others:
                 raise InputError("Two of the --labels have an image of this name. Rename one.")
@@ -56,17 +60,11 @@ class Cases:
             raise InputError(f"{path}: {error}") from error
 
 
-class LabelMaps:
+class LabelMaps(Companions):
     """A folder with a label map named like each image."""
 
-    def __init__(self, folder: Path | str) -> None:
-        self._files = Companions(folder)
-
-    def covers(self, image: Path) -> bool:
-        return self._files.find(image) is not None
-
     def read(self, image: Path, shape: tuple[int, ...]) -> Array:
-        file = self._files.find(image)
+        file = self.find(image)
         assert file is not None
         labels = read_label_map(file)
         if labels.shape != shape:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from pycocotools import mask as coco_mask
 from foveadent.arrays import Array
 from foveadent.errors import InputError
 from foveadent.labels.marks import Marks
-from foveadent.labels.matching import Entry, Matcher
+from foveadent.labels.matching import Entry, Matcher, with_own_labels
 from foveadent.panoramic.dentition import parse_fdi
 from foveadent.panoramic.example import UNNUMBERED
 from foveadent.tables import read_text
@@ -47,8 +48,8 @@ class CocoLabels:
             ) from error
         self._matcher = Matcher(self._images)
 
-    def covers(self, image: Path) -> bool:
-        return self._matcher.find(image) is not None
+    def covered(self, images: Sequence[Path]) -> list[Path]:
+        return with_own_labels(images, self._matcher.find)
 
     def read(self, image: Path, shape: tuple[int, ...]) -> Array:
         """Where teeth overlap, the smaller one wins."""

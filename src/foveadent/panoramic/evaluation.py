@@ -22,6 +22,7 @@ def evaluate(pipeline: Pipeline, cases: Cases, mandibles: Path | str | None) -> 
     """
     overlaps, jaw_errors, refused = Overlaps(), [], 0
     outlines = LabelMaps(mandibles) if mandibles else None
+    outlined = outlines.covered(cases.paths) if outlines else []
     for radiograph, truth in tqdm(cases, "numbering", unit="image", leave=False, disable=None):
         try:
             dentition = pipeline(radiograph)[1]
@@ -29,7 +30,7 @@ def evaluate(pipeline: Pipeline, cases: Cases, mandibles: Path | str | None) -> 
         except InputError:
             dentition, refused = None, refused + 1
             overlaps.add(truth, np.zeros_like(truth), {})
-        if outlines and outlines.covers(path := Path(radiograph.source)):
+        if outlines and (path := Path(radiograph.source)) in outlined:
             jaw_errors.append(_jaw_errors(dentition, outlines.read(path, truth.shape)))
     return {
         "images": len(cases),

@@ -1,0 +1,56 @@
+"""Two patients' files of one name must never get the same labels, whatever reads them."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from foveadent.errors import InputError
+from foveadent.foid.corrections import corrections_reader
+from foveadent.fovea.cases import Cases as LandmarkCases
+from foveadent.panoramic.cases import Cases as TeethCases
+from tests.radiograph.builders import scene, write_picture
+
+
+def with_table(folder, images):
+    (folder / "points.csv").write_text("image,S_x,S_y\nscan.png,5,6\n")
+    return LandmarkCases(images, [folder / "points.csv"])
+
+
+def with_coco(folder, images):
+    document = {"images": [{"id": 1, "file_name": "scan.png"}], "categories": [], "annotations": []}
+    (folder / "coco.json").write_text(json.dumps(document))
+    return TeethCases(images, [folder / "coco.json"])
+
+
+def label_maps(folder):
+    return write_picture(folder / "masks/scan.png", np.zeros((48, 64), np.uint8)).parent
+
+
+def with_label_maps(folder, images):
+    return TeethCases(images, [label_maps(folder)])
+
+
+def with_corrections(folder, images):
+    return corrections_reader(label_maps(folder), images)
+
+
+@pytest.fixture
+def namesakes(tmp_path):
+    return [
+        write_picture(tmp_path / patient / "scan.png", scene(white, np.uint8))
+        for patient, white in (("anna", 255), ("ben", 200))
+    ]
+
+
+@pytest.mark.parametrize("pair", [with_table, with_coco, with_label_maps, with_corrections])
+def test_namesakes_are_refused(pair, namesakes, tmp_path):
+    with pytest.raises(InputError, match=r"anna.* and .*ben.* fit the same labels"):
+        pair(tmp_path, namesakes)
+
+
+@pytest.mark.parametrize("pair", [with_table, with_coco, with_label_maps])
+def test_copies_of_one_file_may_share_labels(pair, namesakes, tmp_path):
+    shutil.copyfile(*namesakes)
+    assert pair(tmp_path, namesakes).paths == namesakes
