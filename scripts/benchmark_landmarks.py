@@ -1,6 +1,6 @@
-"""Times the shipped landmark model against the paper's configuration, on one machine in one run.
+"""Times the shipped landmark model against the paper's configuration and a peer, in one run.
 
-    .venv/bin/python scripts/benchmark_landmarks.py IMAGE...
+    .venv/bin/python scripts/benchmark_landmarks.py IMAGE... [--peer PYTHON]
 
 Times include decoding and leave out start-up. The paper's 19 networks have random weights, which
 cost what trained ones do. Memory and start-up are measured on the installed command.
@@ -11,15 +11,18 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import mean, median
+from typing import Any
 
+import click
 import cv2
 import torch
 
 from foveadent.ceph.tracer import Tracer, parse_tracer
+from foveadent.cli import options
 from foveadent.fovea.paper import PaperInferer, PaperNetwork
 from foveadent.fovea.pyramid import pyramid_of
 from foveadent.radiograph import read_radiograph
@@ -40,14 +43,29 @@ def run(*arguments: str | Path) -> None:
     subprocess.run([COMMAND, *arguments], check=True, capture_output=True)
 
 
+def to_first_line(command: Any) -> float:
+    started = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        assert process.stdout and process.stdout.readline()
+        took = time.perf_counter() - started
+        process.stdout.read()
+    return took
+
+
 def whole_command(image: Path, scratch: Path) -> None:
     print(f"--help: {seconds(partial(run, '--help'), 5):.2f} s")
-    took = seconds(partial(run, "landmark", image, "--out", scratch / "results"))
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
-    print(f"landmark --out, start-up included: {took:.1f} s, peak memory {peak:.0f} MB")
+    commands = {
+        "import torch, monai": [sys.executable, "-uc", "import torch, monai; print()"],
+        "landmark": [COMMAND, "landmark", image],
+        "landmark --out": [COMMAND, "landmark", image, "--out", scratch / "results"],
+    }
+    rounds = [[to_first_line(command) for command in commands.values()] for _ in range(3)]
+    for name, times in zip(commands, zip(*rounds, strict=True), strict=True):
+        print(f"{name}: first line after {median(times):.1f} s")
+    print(f"peak memory: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024:.0f} MB")
 
 
-def against_the_paper(images: list[Path]) -> None:
+def against_the_others(images: Sequence[Path], peer: Path | None) -> None:
     tracer = Tracer(device="cpu")
 
     def trace(path: Path) -> None:
@@ -67,6 +85,10 @@ def against_the_paper(images: list[Path]) -> None:
     for iterations in (10, 3):
         took = seconds(partial(as_published, iterations))
         print(f"paper, {iterations} iterations: {took:.1f} s, {took / shipped:.0f} times as long")
+    if peer:
+        script = Path(__file__).with_name("benchmark_peer.py")
+        took = float(subprocess.check_output([peer, script, *images[:3]]).split()[-1])
+        print(f"landmarker: {took:.1f} s, {took / shipped:.0f} times as long")
 
 
 def with_more_pixels(image: Path, scratch: Path) -> None:
@@ -86,15 +108,16 @@ def with_more_pixels(image: Path, scratch: Path) -> None:
         print(f"{radiograph.pixels.size / 1e6:.1f} megapixels: {described}")
 
 
-def main(images: list[Path]) -> None:
+@click.command()
+@click.argument("images", nargs=-1, required=True, type=options.FILE)
+@click.option("--peer", type=options.FILE, help="The Python of an environment with landmarker.")
+def main(images: tuple[Path, ...], peer: Path | None) -> None:
     print(f"{torch.get_num_threads()} threads")
     with tempfile.TemporaryDirectory() as scratch:
         whole_command(images[0], Path(scratch))
         with_more_pixels(images[0], Path(scratch))
-    against_the_paper(images)
+    against_the_others(images, peer)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2:
-        sys.exit(__doc__)
-    main([Path(argument) for argument in sys.argv[1:]])
+    main()

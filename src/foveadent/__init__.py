@@ -1,3 +1,3 @@
 """Offline landmarking of dental radiographs. Research software, not a medical device."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -45,10 +45,13 @@ def bundle_name(trained: Path) -> str:
 
 @contextmanager
 def reading_metadata(folder: Path | str, kind: str, version: int) -> Iterator[dict[str, Any]]:
-    """The metadata of a "landmark", "teeth" or "foid" model. A gap in it refuses the model."""
+    """The metadata of a "landmark", "teeth" or "foid" model of a format up to `version`.
+
+    A gap in it refuses the model.
+    """
     try:
         metadata = json.loads(Path(folder, METADATA).read_bytes())
-        if (found := metadata[f"{kind}_model_format"]) != version:
+        if (found := metadata[f"{kind}_model_format"]) not in range(1, version + 1):
             raise InputError(f"{folder} is in a newer format ({found}). Upgrade foveadent.")
         yield metadata
     except InputError:

@@ -1,5 +1,8 @@
 """The exceptions that users are meant to see."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class InputError(ValueError):
     """An input was refused. The message says what is wrong, and what to do about it."""
@@ -19,3 +22,12 @@ class RefusedError(UnreachableError):
 
 class WrongViewError(InputError):
     """The image is readable, but does not show what this job needs."""
+
+
+@contextmanager
+def about(subject: object) -> Iterator[None]:
+    """Puts the name of a file, or of a place in one, before any refusal."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error}") from None

@@ -9,6 +9,7 @@ import json
 import os
 import unicodedata
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 FILE_NAME = ".foveadent-results"
@@ -23,6 +24,17 @@ def fold(name: str) -> str:
 def file_sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def remembered_sha256(path: Path) -> str:
+    """Reads the file again only if its time or size has changed."""
+    status = path.stat()
+    return _sha256_of_version(path, status.st_mtime_ns, status.st_size)
+
+
+@lru_cache(maxsize=100_000)
+def _sha256_of_version(path: Path, *_version: int) -> str:
+    return file_sha256(path)
 
 
 def fingerprint(source: Path) -> dict[str, str]:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from foveadent.errors import InputError
+from foveadent.foid.cohort import read_cohort
 from foveadent.foid.corrections import corrections_reader
 from foveadent.fovea.cases import Cases as LandmarkCases
 from foveadent.panoramic.cases import Cases as TeethCases
@@ -22,6 +23,11 @@ def with_coco(folder, images):
     document = {"images": [{"id": 1, "file_name": "scan.png"}], "categories": [], "annotations": []}
     (folder / "coco.json").write_text(json.dumps(document))
     return TeethCases(images, [folder / "coco.json"])
+
+
+def with_people(folder, images):
+    (folder / "people.csv").write_text("image,person\nscan.png,Anna\n")
+    return read_cohort(images, folder / "people.csv")
 
 
 def label_maps(folder):
@@ -44,7 +50,9 @@ def namesakes(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("pair", [with_table, with_coco, with_label_maps, with_corrections])
+@pytest.mark.parametrize(
+    "pair", [with_table, with_coco, with_people, with_label_maps, with_corrections]
+)
 def test_namesakes_are_refused(pair, namesakes, tmp_path):
     with pytest.raises(InputError, match=r"anna.* and .*ben.* fit the same labels"):
         pair(tmp_path, namesakes)

@@ -45,6 +45,7 @@ def score(trials: Sequence[Trial]) -> dict[str, Any]:
         "thresholds": list(thresholds),
         "overall": row(slice(None)),
         "mean_error_interval": _bootstrap(errors),
+        "success_intervals": [_bootstrap(_successes(errors, limit)) for limit in thresholds],
         "inside_radius": _mean(100.0 * (np.linalg.norm(found - truth, axis=-1) <= radii)[judged]),
         "large_errors_flagged": _flagged(errors[judged], (radii * spacing.min(-1))[judged])
         if in_mm
@@ -75,13 +76,17 @@ def _summary(errors: Array, thresholds: Sequence[float]) -> dict[str, Any] | Non
     return {
         "mean": _mean(finite),
         "deviation": float(finite.std()) if len(finite) else None,
-        "success": [_mean(100.0 * (errors <= limit + 1e-9)) for limit in thresholds],
+        "success": [_mean(_successes(errors, limit)) for limit in thresholds],
     }
 
 
-def _bootstrap(errors: Array) -> list[float] | None:
-    """The mean error's 95% interval. Images are resampled, as their points err together."""
-    finite = np.ma.masked_invalid(errors[np.isfinite(errors).any(axis=1)])
+def _successes(errors: Array, limit: float) -> Array:
+    return np.where(np.isnan(errors), np.nan, 100.0 * (errors <= limit + 1e-9))
+
+
+def _bootstrap(values: Array) -> list[float] | None:
+    """The mean's 95% interval. Rows are images, and are resampled whole: points err together."""
+    finite = np.ma.masked_invalid(values[np.isfinite(values).any(axis=1)])
     if len(finite) < 2:
         return None
     draws = np.random.default_rng(0).integers(len(finite), size=(_RESAMPLES, len(finite)))
@@ -106,6 +111,11 @@ def _clinical(trials: Sequence[Trial], in_mm: bool) -> dict[str, Any]:
             observers += _same_classes(*marks[:2]) if len(marks) > 1 else []
     return {
         "angle_errors": {name: _mean(errors) for name, errors in angle_errors.items() if errors},
+        "angle_error_intervals": {
+            name: _bootstrap(np.array(errors)[:, None])
+            for name, errors in angle_errors.items()
+            if errors
+        },
         "class_agreement": {
             "model": _mean(np.multiply(model, 100.0)),
             "observers": _mean(np.multiply(observers, 100.0)),

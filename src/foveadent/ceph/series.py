@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from foveadent.ceph.loading import holds_points, load_visit
 from foveadent.ceph.visit import Visit
-from foveadent.errors import InputError
+from foveadent.errors import about
 from foveadent.radiograph import find_images, read_radiograph
 
 if TYPE_CHECKING:
@@ -48,10 +48,8 @@ def open_visits(
 def _open(
     path: Path, spacing: float | None, tracer: Callable[[], "Tracer"], check_view: bool
 ) -> Visit:
-    try:
+    with about(path):
         if holds_points(path):
             return load_visit(path, spacing_mm=spacing)
         radiograph = read_radiograph(path, spacing_mm=spacing)
         return Visit.of(radiograph, tracer().trace(radiograph, check_view=check_view))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error

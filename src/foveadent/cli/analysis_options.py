@@ -2,32 +2,12 @@
 
 import functools
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
 
+from foveadent.cli.options import FILE, Number, together
 from foveadent.errors import InputError
-
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-
-
-class Number(click.ParamType):
-    """Finite and within bounds, with a decimal point or comma."""
-
-    name = "number"
-
-    def __init__(self, low: float, high: float) -> None:
-        self.low, self.high = low, high
-
-    def convert(
-        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
-    ) -> float:
-        number = click.FLOAT(str(value).replace(",", "."), param, ctx)
-        if not self.low <= number <= self.high:
-            self.fail(f"{value} is not between {self.low:g} and {self.high:g}.", param, ctx)
-        return number
-
 
 SPACING = Number(0.001, 10)
 
@@ -80,6 +60,6 @@ def analyzer(*, without: tuple[str, ...] = ()) -> Callable[[Callable[..., None]]
                 raise click.UsageError(str(error)) from error
             command(analyzer=made, **given)
 
-        return functools.reduce(lambda f, option: option(f), reversed(options.values()), run)
+        return together(*options.values())(run)
 
     return decorate

@@ -22,13 +22,13 @@ _SUFFIX = "-analysis"
 )
 @click.option(
     "--image",
-    type=analysis_options.FILE,
+    type=options.FILE,
     help="The radiograph. Default: the one that the result beside the markups names.",
 )
 @analysis_options.spacing
 @click.option(
     "--ruler",
-    type=(str, str, analysis_options.Number(1, 500)),
+    type=(str, str, options.Number(1, 500)),
     metavar="POINT POINT MM",
     help="Take the scale from two named points and the millimetres between them.",
 )

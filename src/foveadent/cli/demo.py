@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from foveadent.cli import options
+from foveadent.cli.start import load_libraries
 
 
 @click.command()
@@ -18,6 +19,7 @@ from foveadent.cli import options
 @options.device
 def command(out: Path, device: str | None) -> None:
     """Try foveadent on population means. No patient's image is needed."""
+    load_libraries()
     from foveadent.export.identification_demo import run_identification_demo
     from foveadent.export.tracing_demo import run_tracing_demo
 

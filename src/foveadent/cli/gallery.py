@@ -1,7 +1,5 @@
 """`foveadent gallery`."""
 
-import json
-from collections.abc import Iterable
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
@@ -11,6 +9,8 @@ import click
 
 from foveadent.cli import gallery_options, options, panoramic_options
 from foveadent.cli.batch import exit_if_refused, printable, run_batch
+from foveadent.cli.start import load_libraries
+from foveadent.cli.table import print_rows
 from foveadent.gallery import Gallery, Verdict
 
 _as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
@@ -48,6 +48,7 @@ def enroll(
     **said: Any,
 ) -> None:
     """Add panoramics. The gallery is made if it does not exist."""
+    load_libraries()
     from foveadent.foid.corrections import corrections_reader
     from foveadent.gallery.identifier import Identifier
     from foveadent.radiograph import find_images, read_radiograph
@@ -82,11 +83,11 @@ def list_people(gallery: Path, incident: str | None, as_json: bool) -> None:
     """List people and their records."""
     people = Gallery(gallery).people(incident=incident)
     if as_json:
-        _print((person.to_json() for person in people), as_json=True)
+        print_rows((person.to_json() for person in people), as_json=True)
         return
     columns = "person", "incident", "number", "phase", "acquired", "source"
     records = (record for person in people for record in person.records)
-    _print({column: getattr(record, column) for column in columns} for record in records)
+    print_rows({column: getattr(record, column) for column in columns} for record in records)
 
 
 @command.command()
@@ -107,7 +108,7 @@ def delete(gallery: Path, person: str, incident: str | None, record: int | None)
 @click.option("--remains", metavar="ID", help="The enrolled remains that were compared.")
 @click.option(
     "--image",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=options.FILE,
     help="Or the image that was searched with.",
 )
 @click.option("--examiner", metavar="NAME", required=True)
@@ -130,7 +131,7 @@ def conclude(gallery: Path, image: Path | None, **said: Any) -> None:
 @_as_json
 def conclusions(gallery: Path, incident: str | None, as_json: bool) -> None:
     """List the examiners' conclusions."""
-    _print(map(asdict, Gallery(gallery).conclusions(incident=incident)), as_json=as_json)
+    print_rows(map(asdict, Gallery(gallery).conclusions(incident=incident)), as_json=as_json)
 
 
 @command.command()
@@ -138,7 +139,7 @@ def conclusions(gallery: Path, incident: str | None, as_json: bool) -> None:
 @_as_json
 def audit(gallery: Path, as_json: bool) -> None:
     """Show who did what, when, and with which weights."""
-    _print(map(asdict, Gallery(gallery).audit_trail()), as_json=as_json)
+    print_rows(map(asdict, Gallery(gallery).audit_trail()), as_json=as_json)
 
 
 @command.command()
@@ -151,21 +152,3 @@ def reindex(gallery: Path, model: Path | None, device: str | None) -> None:
 
     count = Identifier(Gallery(gallery), model=model, device=device).reindex()
     click.echo(f"Records reindexed: {count}.")
-
-
-def _print(rows: Iterable[dict[str, Any]], *, as_json: bool = False) -> None:
-    table = list(rows)
-    if as_json or not table:
-        click.echo(
-            "".join(json.dumps(row) + "\n" for row in table) if as_json else "None.\n", nl=False
-        )
-        return
-    lines = [list(table[0]), *([_cell(*item) for item in row.items()] for row in table)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        click.echo(printable("  ".join(map(str.ljust, line, widths)).rstrip()))
-
-
-def _cell(column: str, value: object) -> str:
-    text = " ".join(str(value or "-").split())
-    return text[:12] if column.endswith("sha256") else text

@@ -11,7 +11,7 @@ from foveadent.cli import options
 gallery = click.option(
     "--gallery",
     required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=options.GALLERY,
     help="The gallery's file.",
 )
 incident = click.option("--incident", metavar="NAME", help="Only this incident.")

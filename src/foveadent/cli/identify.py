@@ -7,6 +7,7 @@ import click
 
 from foveadent.cli import gallery_options, options, panoramic_options
 from foveadent.cli.batch import exit_if_refused, run_batch
+from foveadent.cli.start import load_libraries
 
 
 @click.command("identify")
@@ -54,6 +55,7 @@ def command(
     paths, opened = find_images(inputs), Gallery(gallery)
     gallery_options.check_teeth(teeth, paths)
 
+    load_libraries()
     from foveadent.export.shortlist_results import ShortlistWriter, shortlist_words
     from foveadent.foid.corrections import corrections_reader
     from foveadent.gallery.identifier import Identifier

@@ -9,6 +9,7 @@ import click
 
 from foveadent.cli import analysis_options, options
 from foveadent.cli.batch import exit_if_refused, run_batch
+from foveadent.cli.start import load_libraries
 
 if TYPE_CHECKING:
     from foveadent.ceph.analysis import Analyzer
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 @analysis_options.analyzer()
 @click.option(
     "--fixed",
-    type=analysis_options.FILE,
+    type=options.FILE,
     metavar="MARKUPS",
     help="Points to keep where you put them; the model places the rest. For one image.",
 )
@@ -57,6 +58,7 @@ def command(
     if (glimpses or dicom) and not out:
         raise click.UsageError("--glimpses and --dicom are for result files. Give --out as well.")
 
+    load_libraries()
     from foveadent.ceph.corrections import fixed_points
     from foveadent.ceph.tracer import Tracer
     from foveadent.export.tracing_results import TracingWriter

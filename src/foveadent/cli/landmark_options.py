@@ -1,29 +1,15 @@
 """Options that `train landmarks` and `evaluate landmarks` share."""
 
-from collections.abc import Callable
-from typing import Any
-
 import click
 
 from foveadent.cli import options
-
-Command = Callable[..., Any]
 
 
 def _names(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> list[str]:
     return [name.strip() for value in values for name in value.split(",") if name.strip()]
 
 
-def _together(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
-        for decorator in reversed(decorators):
-            command = decorator(command)
-        return command
-
-    return decorate
-
-
-labelled = _together(
+labelled = options.together(
     options.images,
     click.option(
         "--labels",
@@ -49,11 +35,11 @@ labelled = _together(
     options.device_name,
 )
 
-budget = _together(
+budget = options.together(
     click.option(
         "--paper", is_flag=True, help="Train the paper's configuration. Needs a GPU, or weeks."
     ),
-    click.option("--steps", type=click.IntRange(min=1), help="Default: 5000, or 600 to fine-tune."),
+    click.option("--steps", type=click.IntRange(min=1), help="Default: 8000, or 600 to fine-tune."),
     click.option(
         "--minutes", type=options.POSITIVE, help="Time budget. Default: 180, or 10 to fine-tune."
     ),

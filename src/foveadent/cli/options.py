@@ -1,21 +1,43 @@
 """Arguments and options that several commands share."""
 
-import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
+Command = Callable[..., Any]
 
-class _Positive(click.FloatRange):
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        number = super().convert(value, param, ctx)
-        if not math.isfinite(number):  # NaN passes every range check.
-            self.fail(f"{value} is not a finite number.", param, ctx)
+
+class Number(click.ParamType):
+    """Finite and within bounds, with a decimal point or comma."""
+
+    name = "number"
+
+    def __init__(self, low: float, high: float) -> None:
+        self.low, self.high = low, high
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        number = click.FLOAT(str(value).replace(",", "."), param, ctx)
+        if not self.low <= number <= self.high:
+            self.fail(f"{value} is not between {self.low:g} and {self.high:g}.", param, ctx)
         return number
 
 
-POSITIVE = _Positive(min=0, min_open=True)
+def together(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+POSITIVE = Number(1e-9, 1e9)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+GALLERY = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 EXISTING = click.Path(exists=True, path_type=Path)
 

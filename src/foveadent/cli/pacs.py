@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _ADDRESS = "AE@HOST:PORT|URL"
 _DATE = click.DateTime(["%Y-%m-%d", "%Y%m%d"])
 _config = click.option(
-    "--config", "file", type=analysis_options.FILE, help="A TOML file. Options win over it."
+    "--config", "file", type=options.FILE, help="A TOML file. Options win over it."
 )
 _spool = click.option("--spool", type=options.FOLDER, help="The queue's folder.")
 _send_to = click.option("--send-to", metavar=_ADDRESS, help="The archive that gets the results.")
@@ -38,9 +38,7 @@ def command() -> None:
 @click.option("--host", help="Default: 127.0.0.1. Any but loopback needs --allow.")
 @click.option("--ae-title", help="Default: FOVEADENT.")
 @click.option("--allow", multiple=True, metavar="AE@ADDRESS", help="A caller. May be repeated.")
-@click.option(
-    "--gallery", type=click.Path(dir_okay=False, path_type=Path), help="Enrol panoramics in it."
-)
+@click.option("--gallery", type=options.GALLERY, help="Enrol panoramics in it.")
 @click.option(
     "--studies", type=options.FOLDER, help="Copy images to the studies of `foveadent serve`."
 )
@@ -129,10 +127,10 @@ def retry(file: Path | None, spool: Path | None, jobs: tuple[int, ...]) -> None:
 
 
 @command.command()
-@click.argument("markups", type=analysis_options.FILE)
+@click.argument("markups", type=options.FILE)
 @click.option(
     "--image",
-    type=analysis_options.FILE,
+    type=options.FILE,
     help="The DICOM image. Default: the one that the result beside the markups names.",
 )
 @click.option("--approver", required=True, metavar="NAME", help="Who has checked every point.")

@@ -8,8 +8,6 @@ import click
 
 from foveadent.cli import options
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-
 
 @click.command("serve")
 @click.option(
@@ -20,7 +18,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 )
 @click.option(
     "--gallery",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=options.GALLERY,
     help="For identification. It is made if need be.",
 )
 @click.option(
@@ -32,10 +30,10 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     "--host", default="127.0.0.1", show_default=True, help="Any but loopback needs a token."
 )
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
-@click.option("--token-file", type=_FILE, help="Holds the token. Default: $FOVEADENT_TOKEN.")
+@click.option("--token-file", type=options.FILE, help="Holds the token. Default: $FOVEADENT_TOKEN.")
 @click.option(
     "--tls",
-    type=(_FILE, _FILE),
+    type=(options.FILE, options.FILE),
     metavar="CERTIFICATE KEY",
     help="Serve HTTPS, with these PEM files.",
 )
@@ -47,8 +45,10 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     show_default=True,
     metavar="MB",
 )
-@click.option("--norms", type=_FILE, multiple=True, help="A table of your own norms.")
-@click.option("--definitions", type=_FILE, multiple=True, help="A table of your own measurements.")
+@click.option("--norms", type=options.FILE, multiple=True, help="A table of your own norms.")
+@click.option(
+    "--definitions", type=options.FILE, multiple=True, help="A table of your own measurements."
+)
 @options.device
 def command(studies: str, token_file: Path | None, **settings: Any) -> None:
     """Run the MONAI Label server that the 3D Slicer extension talks to."""

@@ -7,6 +7,7 @@ import click
 
 from foveadent.cli import options, panoramic_options
 from foveadent.cli.batch import exit_if_refused, run_batch
+from foveadent.cli.start import load_libraries
 
 
 @click.command("teeth")
@@ -38,6 +39,7 @@ def command(
     if dicom and not out:
         raise click.UsageError("--dicom is for result files. Give --out as well.")
 
+    load_libraries()
     from foveadent.export.teeth_results import TeethWriter
     from foveadent.panoramic.numberer import ToothNumberer
     from foveadent.radiograph import find_images, read_radiograph

@@ -34,18 +34,28 @@ def _aligned(rows: list[list[str]]) -> str:
     )
 
 
+def _bracketed(interval: list[float] | None) -> str:
+    return " ({:.2f} to {:.2f})".format(*interval) if interval else ""
+
+
 def _remarks(scores: dict[str, Any]) -> str:
     lines = []
     if interval := scores["mean_error_interval"]:
         lines.append(
             "Mean error, 95% interval: {:.2f} to {:.2f} {}".format(*interval, scores["unit"])
         )
+    if interval := next(iter(scores["success_intervals"]), None):
+        limit = scores["thresholds"][0]
+        lines.append("Within {:g} mm, 95% interval: {:.1f} to {:.1f}%".format(limit, *interval))
     if scores["inside_radius"] is not None:
         lines.append(f"True points inside the 90% radius: {scores['inside_radius']:.1f}%")
     if (flagged := scores["large_errors_flagged"]) is not None:
         lines.append(f"Errors over 3 mm among the least certain fifth of points: {flagged:.0f}%")
     if scores["angle_errors"]:
-        angles = ", ".join(f"{name} {error:.2f}" for name, error in scores["angle_errors"].items())
+        angles = ", ".join(
+            f"{name} {error:.2f}{_bracketed(scores['angle_error_intervals'][name])}"
+            for name, error in scores["angle_errors"].items()
+        )
         lines.append(f"Mean absolute error in degrees: {angles}")
     model, observers = (scores["class_agreement"][who] for who in ("model", "observers"))
     if model is not None:

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from foveadent.errors import InputError
 from foveadent.labels.marks import Marks
-from foveadent.labels.matching import Entry, Matcher
+from foveadent.labels.matching import Entry, Matcher, with_own_labels
+from foveadent.labels.table_points import IMAGE_COLUMNS
 from foveadent.radiograph import find_images
 from foveadent.tables import column_key, read_table
 
-_IMAGE = ("image", "file", "filename", "file_name", "path", "source")
 _PERSON = ("person", "person_id", "patient", "patient_id", "subject", "identity")
 
 Paths = Sequence[Path | str] | Path | str
@@ -29,7 +29,7 @@ def read_cohort(images: Paths, people: Path | str | None = None) -> list[Film]:
     names = _read_people(Path(people)) if people else {}
     matcher = Matcher(names)
     entries = [matcher.find(path) for path in paths]
-    if people and paths and not any(entries):
+    if people and paths and not with_own_labels(paths, matcher.find):
         raise InputError(f"{Path(people).name} names none of the images. Give their file names.")
     return [
         Film(path, f"person {names[entry]}" if entry else f"image {path}")
@@ -45,10 +45,10 @@ def list_images(images: Paths) -> list[Path]:
 def _read_people(path: Path) -> dict[Entry, str]:
     def is_header(cells: list[str]) -> bool:
         keys = set(map(column_key, cells))
-        return bool(keys & set(_IMAGE) and keys & set(_PERSON))
+        return bool(keys & set(IMAGE_COLUMNS) and keys & set(_PERSON))
 
     table = read_table(path, is_header=is_header, expected="image and person")
-    columns = table.column(*_IMAGE), table.column(*_PERSON)
+    columns = table.column(*IMAGE_COLUMNS), table.column(*_PERSON)
     people: dict[str, tuple[int, str]] = {}
     for row in table.rows:
         image, person = (table.text(row, column) for column in columns)

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from foveadent.arrays import Array
-from foveadent.errors import InputError
+from foveadent.errors import InputError, about
 from foveadent.labels import read_points
 from foveadent.labels.companions import Companions
 from foveadent.panoramic.dentition import FDI_NUMBERS, JAW_LANDMARKS, Dentition, Tooth, parse_fdi
@@ -41,10 +41,8 @@ def corrections_reader(
 def read_corrections(path: Path, radiograph: Radiograph) -> Corrections:
     """Reads a label map, Slicer markups, a table of name, x and y, or a `teeth` result."""
     if path.suffix.lower() not in _TEXT_ENDINGS:
-        try:
+        with about(path.name):
             return read_label_map(path)
-        except InputError as error:
-            raise InputError(f"{path.name}: {error}") from None
     named = _result_points(path) or list(read_points(path, radiograph.geometry).items())
     teeth = [(_fdi(name, path), place) for name, place in named if name not in JAW_LANDMARKS]
     if not teeth or len(dict(teeth)) < len(teeth):

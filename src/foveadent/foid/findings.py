@@ -123,17 +123,8 @@ def _new_metal(scan: Scan, other: Scan, comparison: Comparison) -> Array:
     """For each of `scan`'s teeth, whether it holds something radiopaque that `other` lacks."""
     field = comparison.registration.field()
     # The brightest within a millimetre, so that a slight misregistration finds nothing.
-    theirs = cv2.dilate(_opacity(other), np.ones((9, 9), np.uint8))
+    theirs = cv2.dilate(other.opacity, np.ones((9, 9), np.uint8))
     theirs = cv2.remap(theirs, field, None, cv2.INTER_LINEAR, borderValue=1)  # type: ignore[call-overload]
-    ours = _opacity(scan)
+    ours = scan.opacity
     new = (ours > 0.75) & (ours - theirs > 0.4)
     return np.bincount(scan.labels[new], minlength=256)[list(FDI_NUMBERS)] >= _LEAST_METAL
-
-
-def _opacity(scan: Scan) -> Array:
-    """0 at the brightness of the teeth nearby, and 1 at that of metal, or where nothing shows."""
-    pixels, teeth = scan.smoothed(1.5), (scan.labels > 0).astype(np.float32)
-    total, weight = (cv2.blur(layer, (161, 81)) for layer in (pixels * teeth, teeth))
-    dentine = total / np.maximum(weight, 1e-4)
-    opacity = (pixels - dentine) / np.maximum(255 - dentine, 70)
-    return np.asarray(np.where(scan.pixels > 0, opacity, 1), np.float32)

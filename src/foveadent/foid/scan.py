@@ -60,3 +60,12 @@ class Scan:
         band = self.smoothed(0.9, shrink=2) - self.smoothed(3.0, shrink=2)
         strength = cv2.GaussianBlur(np.abs(band), (0, 0), 4)
         return np.asarray(band / (strength + 1.5) * (self.pixels[::2, ::2] > 0), np.float32)
+
+    @cached_property
+    def opacity(self) -> Array:
+        """0 at the brightness of the teeth nearby, and 1 at metal's, or where nothing shows."""
+        pixels, teeth = self.smoothed(1.5), (self.labels > 0).astype(np.float32)
+        total, weight = (cv2.blur(layer, (161, 81)) for layer in (pixels * teeth, teeth))
+        dentine = total / np.maximum(weight, 1e-4)
+        opacity = (pixels - dentine) / np.maximum(255 - dentine, 70)
+        return np.asarray(np.where(self.pixels > 0, opacity, 1), np.float32)

@@ -12,7 +12,7 @@ from monai.transforms import Compose
 from tqdm import tqdm
 
 from foveadent.bundles import train_bundle
-from foveadent.errors import InputError
+from foveadent.errors import InputError, about
 from foveadent.foid.arch import MEAN_POINTS, in_view, normalise
 from foveadent.foid.cohort import Film
 from foveadent.foid.corrections import teeth_in
@@ -53,10 +53,8 @@ def prepare_views(
         label_maps.covered([film.path for film in films])
     patches, labels, present = [], [], []
     for film in tqdm(films, desc="reading", unit="image", disable=None):
-        try:
+        with about(film.path):
             data = cut({"scan": _scan(film.path, label_maps, to_scan)})
-        except InputError as error:
-            raise InputError(f"{film.path}: {error}") from None
         patches.append((data["patches"] * 255).round().astype(np.uint8))
         labels.append(data["labels"])
         present.append(data["present"])

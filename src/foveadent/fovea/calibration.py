@@ -1,14 +1,17 @@
-"""Turns the network's spreads into radii that hold nine true points in ten."""
+"""The statistics that training leaves beside the weights: radii, and the range of activations."""
 
 from collections.abc import Sequence
 
 import numpy as np
+import torch
 
 from foveadent.fovea.example import Example
+from foveadent.fovea.glimpse import standardised, take_glimpse
 from foveadent.fovea.inferer import FoveaInferer
 from foveadent.fovea.network import FoveaNetwork
 
 _COVERAGE = 0.9
+_PEAK_GLIMPSES = 256
 
 
 def calibrate(network: FoveaNetwork, inferer: FoveaInferer, held_out: Sequence[Example]) -> float:
@@ -27,3 +30,14 @@ def calibrate(network: FoveaNetwork, inferer: FoveaInferer, held_out: Sequence[E
     network.radius_factor.fill_(ratios[rank - 1])
     network.usual_spread.fill_(float(np.median(spreads)))
     return float(np.nanmean(errors))
+
+
+def measure_peaks(network: FoveaNetwork, examples: Sequence[Example]) -> None:
+    """Lets the refiner run in integers, by showing it glimpses of some labelled points."""
+    labelled = np.argwhere([np.isfinite(example.points[:, 0]) for example in examples])
+    glimpses = []
+    for image, landmark in np.random.default_rng(0).permutation(labelled)[:_PEAK_GLIMPSES]:
+        pyramid, points, axes = examples[image]
+        glimpses.append(take_glimpse(pyramid, points[landmark], axes, network.refiner.steps))
+    standard = torch.from_numpy(standardised(np.stack(glimpses)))
+    network.refiner.measure_peaks(standard.to(network.shape_mean))

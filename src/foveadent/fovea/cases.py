@@ -8,7 +8,7 @@ import numpy as np
 from monai.utils import ensure_tuple
 
 from foveadent.arrays import Array
-from foveadent.errors import InputError
+from foveadent.errors import InputError, about
 from foveadent.labels import read_labels
 from foveadent.radiograph import Radiograph, find_images, read_radiograph
 
@@ -77,10 +77,8 @@ class Cases:
             self.names = kept
 
     def _read(self, path: Path) -> Case:
-        try:
+        with about(path):
             radiograph = read_radiograph(path)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from error
         placed = [
             each.points(path, radiograph.geometry) if each.covers(path) else {}
             for each in self._observers

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from foveadent.arrays import Array
@@ -38,9 +39,12 @@ def outlines(centre: Array, axes: Array, steps: Sequence[float]) -> Array:
 
 def standardised(patches: Array) -> Array:
     """Each patch with zero mean and about unit deviation, and zero outside the frame."""
-    seen = ~np.isnan(patches)
-    count = np.maximum(seen.sum(axis=(-2, -1), keepdims=True), 1).astype(np.float32)
-    mean = np.where(seen, patches, 0).sum(axis=(-2, -1), keepdims=True) / count
-    centred = np.where(seen, patches - mean, 0)
-    deviation = np.sqrt(np.square(centred).sum(axis=(-2, -1), keepdims=True) / count)
-    return np.asarray(centred / (deviation + _CONTRAST_FLOOR), dtype=np.float32)
+    result = np.array(patches, dtype=np.float32, order="C")
+    for patch in result.reshape(-1, *result.shape[-2:]):
+        unseen = np.isnan(patch)
+        if not unseen.all():
+            mean, deviation = cv2.meanStdDev(patch[~unseen] if unseen.any() else patch)
+            patch -= mean.item()
+            patch /= deviation.item() + _CONTRAST_FLOOR
+        patch[unseen] = 0
+    return result

@@ -27,5 +27,9 @@ def finder_lesson(network: FoveaNetwork, data: TrainingSet, **options: Any) -> L
     ]
 
 
-def refiner_lesson(network: FoveaNetwork, data: TrainingSet, **options: Any) -> Lesson:
-    return lambda rng: [refiner_loss(network.refiner, data.examples, rng, **options)]
+def refiner_lesson(
+    network: FoveaNetwork, data: TrainingSet, *, with_held_out: bool = False, **options: Any
+) -> Lesson:
+    """The held-out images come late, so they are drawn twice as often as the others."""
+    examples = data.examples + data.held_out * 2 * with_held_out
+    return lambda rng: [refiner_loss(network.refiner, examples, rng, **options)]

@@ -9,6 +9,9 @@ from foveadent.fovea.finder import Finder
 from foveadent.fovea.refiner import Refiner
 from foveadent.fovea.shape import ShapeModel
 
+# Models of that format do not state their steps, and neither do the configs stored with them.
+FORMAT_1_STEPS = (0.3, 0.8)
+
 
 class FoveaNetwork(nn.Module):
     """A finder and a refiner, with the statistics that training leaves beside their weights.
@@ -21,7 +24,7 @@ class FoveaNetwork(nn.Module):
     radius_factor: Tensor  # Takes a point's spread to its 90% radius.
     usual_spread: Tensor  # Of the median point of a held-out image.
 
-    def __init__(self, landmarks: int, steps: Sequence[float] = (0.3, 0.8)) -> None:
+    def __init__(self, landmarks: int, steps: Sequence[float] = FORMAT_1_STEPS) -> None:
         super().__init__()
         self.finder = Finder(landmarks)
         self.refiner = Refiner(landmarks, steps)
@@ -49,5 +52,5 @@ class FoveaNetwork(nn.Module):
         for name, value in self.state_dict().items():
             if "per_landmark" in name:
                 value[: len(weights[name])] = weights[name]
-            elif not name.startswith("shape_"):
+            elif not name.startswith(("shape_", "refiner.peaks")):
                 value.copy_(weights[name])

@@ -34,9 +34,10 @@ class Pyramid:
         self.low = -self.spacing / 2
         self.high = self.low + self.extent
         size = np.maximum(np.round(self.extent / max(finest, min(spacing))), 1).astype(int)
-        base = cv2.resize(pixels, (int(size[0]), int(size[1])), interpolation=cv2.INTER_AREA)
+        if tuple(size) != pixels.shape[::-1]:
+            pixels = cv2.resize(pixels, size.tolist(), interpolation=cv2.INTER_AREA)
         step = self.extent / size
-        self._levels = [_Level(_stretched(base), step, self.low + step / 2)]
+        self._levels = [_Level(_stretched(pixels), step, self.low + step / 2)]
         while min((last := self._levels[-1]).pixels.shape) > _SMALLEST_SIDE:
             self._levels.append(_Level(cv2.pyrDown(last.pixels), last.step * 2, last.origin))
 
@@ -68,18 +69,37 @@ class Pyramid:
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_REPLICATE,
         )
+        result = self._reduced(patch, size)
+        reach = np.abs(axes).sum(axis=1) * size / 2
+        if (centre - reach < self.low).any() or (centre + reach > self.high).any():
+            result[~inside(centre, axes, size, self.low, self.high)] = np.nan
+        return result
+
+    def sample_at(self, places: Array, step: float) -> Array:
+        """A patch with pixels `step` wide, from two by two `places` (2, rows, columns) for each."""
+        level = self._level_for(step)
+        origin, steps = (
+            each.astype(np.float32)[:, None, None] for each in (level.origin, level.step)
+        )
+        x, y = (places - origin) / steps
+        patch = cv2.remap(level.pixels, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        result = self._reduced(patch, len(patch) // 2)
+        x, y = places[:, ::2, ::2]
+        result[(x < self.low[0]) | (x > self.high[0]) | (y < self.low[1]) | (y > self.high[1])] = (
+            np.nan
+        )
+        return result
+
+    def _reduced(self, patch: Array, size: int) -> Array:
         result = cv2.resize(patch, (size, size), interpolation=cv2.INTER_AREA) / np.float32(_WHITE)
-        if self.negative:
-            result = 1 - result
-        result[~inside(centre, axes, size, self.low, self.high)] = np.nan
-        return np.asarray(result, dtype=np.float32)
+        return np.asarray(1 - result if self.negative else result, dtype=np.float32)
 
     def _level_for(self, step: float) -> _Level:
         fine_enough = [level for level in self._levels if level.step.max() <= step * 1.1]
         return fine_enough[-1] if fine_enough else self._levels[0]
 
 
-def pyramid_of(radiograph: Radiograph, *, longest_side: int = 1600) -> Pyramid:
+def pyramid_of(radiograph: Radiograph, *, longest_side: int = 2560) -> Pyramid:
     """The radiograph's pyramid, with a bounded base. Without a scale, its plane is in pixels."""
     spacing = radiograph.scale.spacing_mm if radiograph.scale else (1.0, 1.0)
     extent = np.array(radiograph.pixels.shape[::-1]) * spacing
@@ -96,5 +116,6 @@ def inside(centre: Array, axes: Array, size: int, low: Array, high: Array) -> Ar
 def _stretched(pixels: Array) -> Array:
     stride = max(1, max(pixels.shape) // 256)
     dark, bright = np.percentile(pixels[::stride, ::stride], [0.1, 99.9])
-    unit = (pixels.astype(np.float32) - np.float32(dark)) / np.float32(max(bright - dark, 1e-12))
-    return np.asarray((np.clip(unit, 0, 1) * _WHITE).astype(np.uint16))
+    gain = _WHITE / max(bright - dark, 1e-4)
+    # One saturating pass, with no copy in floats
+    return np.asarray(cv2.addWeighted(pixels, gain, pixels, 0, -dark * gain, dtype=cv2.CV_16U))

@@ -9,6 +9,7 @@ from torch.nn import functional
 from foveadent.fovea.glimpse import PATCH_SIZE
 from foveadent.fovea.spatialize import cell_centres
 from foveadent.fovea.voting import Votes, VotingHead
+from foveadent.training import int8
 from foveadent.training.resnet import ResNetTrunk
 
 _WIDTH = 128
@@ -16,6 +17,8 @@ _WIDTH = 128
 
 class Refiner(nn.Module):
     """One trunk for all landmarks and levels. Each level also sees the next coarser one."""
+
+    peaks: Tensor  # Of the trunk's activations. Once they are measured, it runs in integers.
 
     def __init__(self, landmarks: int, steps: Sequence[float]) -> None:
         super().__init__()
@@ -25,11 +28,23 @@ class Refiner(nn.Module):
         self.context = nn.ModuleList(nn.Conv2d(_WIDTH, _WIDTH, 1) for _ in steps[1:])
         self.mix = nn.ModuleList(_dilated_convolution() for _ in steps)
         self.heads = nn.ModuleList(VotingHead(_WIDTH, landmarks) for _ in steps)
+        self.register_buffer("peaks", torch.zeros(int8.peak_count(self.trunk)))
+        self._quick_trunk: int8.Int8Trunk | None = None
+        self.register_load_state_dict_pre_hook(_before_loading)
+
+    def measure_peaks(self, glimpses: Tensor) -> None:
+        self.peaks.copy_(int8.measure_peaks(self.eval().trunk, _patches(glimpses)))
+        self._quick_trunk = None
 
     def forward(self, glimpses: Tensor) -> list[Votes]:
         """One set of votes a level, finest first, for glimpses (batch, levels, 64, 64)."""
-        patches = glimpses.transpose(0, 1).flatten(0, 1)[:, None]
-        levels = self.trunk(patches).chunk(len(self.steps))
+        if self.training:
+            self.peaks.zero_()
+        if self.training or not glimpses.is_cpu:
+            self._quick_trunk = None
+        elif self._quick_trunk is None:
+            self._quick_trunk = int8.if_possible(self.trunk, self.peaks)
+        levels = (self._quick_trunk or self.trunk)(_patches(glimpses)).chunk(len(self.steps))
         votes: list[Votes] = []
         coarser = None
         for level in reversed(range(len(self.steps))):
@@ -48,6 +63,15 @@ class Refiner(nn.Module):
         positions = torch.stack([vote.position * reach for vote, reach in pairs])
         covariance = torch.linalg.inv(precisions.sum(0) + 1e-5 * torch.eye(2).to(precisions))
         return (covariance @ (precisions @ positions[..., None]).sum(0)).squeeze(-1), covariance
+
+
+def _before_loading(refiner: Refiner, weights: dict[str, Tensor], prefix: str, *_: object) -> None:
+    weights.setdefault(f"{prefix}peaks", torch.zeros_like(refiner.peaks))  # Format 1 has none.
+    refiner._quick_trunk = None
+
+
+def _patches(glimpses: Tensor) -> Tensor:
+    return glimpses.transpose(0, 1).flatten(0, 1)[:, None]
 
 
 def _dilated_convolution() -> nn.Module:

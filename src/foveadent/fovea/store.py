@@ -8,21 +8,28 @@ from typing import Any
 from torch import nn
 
 from foveadent.bundles import reading_metadata
+from foveadent.fovea.network import FORMAT_1_STEPS, FoveaNetwork
+from foveadent.fovea.shape import FRAME_UNITS
 from foveadent.training.saving import save_bundle
 
-_FORMAT = 1
+_FORMAT = 2
+_MOST_LEVELS = 8
 
 
 @dataclass(frozen=True)
 class Description:
     names: list[str]
     configuration: str  # "shipped" or "paper"
+    glimpse_steps: Sequence[float] = FORMAT_1_STEPS
 
 
 def describe(folder: Path | str) -> Description:
     with reading_metadata(folder, "landmark", _FORMAT) as metadata:
         names = [str(name) for name in _prediction(metadata)["landmarks"]]
-        return Description(names, metadata["configuration"])
+        steps = [float(step) for step in metadata.get("glimpse_steps", FORMAT_1_STEPS)]
+        if not 0 < len(steps) <= _MOST_LEVELS or not all(0 < step < FRAME_UNITS for step in steps):
+            raise ValueError("The glimpse's steps are out of range.")
+        return Description(names, metadata["configuration"], steps)
 
 
 def save(
@@ -36,7 +43,11 @@ def save(
     """Writes a whole bundle, with the configs of the bundle `like`."""
     with reading_metadata(like, "landmark", _FORMAT) as metadata:
         _prediction(metadata).update(landmarks=list(names), spatial_shape=[len(names)])
-    save_bundle(network, {**metadata, "configuration": configuration}, like=like, to=to)
+    metadata.update(landmark_model_format=_FORMAT, configuration=configuration)
+    metadata.pop("glimpse_steps", None)
+    if isinstance(network, FoveaNetwork):
+        metadata["glimpse_steps"] = list(network.refiner.steps)
+    save_bundle(network, metadata, like=like, to=to)
 
 
 def _prediction(metadata: dict[str, Any]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from foveadent.errors import InputError
+from foveadent.errors import InputError, about
 from foveadent.labels.marks import Marks
 from foveadent.tables import parse_number
 
@@ -74,10 +74,8 @@ def _lps(point: dict[str, Any], factors: list[float], where: str) -> list[float]
 def _position(values: list[Any], where: str) -> list[float] | None:
     if all(value is None for value in values):
         return None
-    try:
+    with about(where):
         return [parse_number(str(v), decimal=None if "," in str(v) else ".") for v in values]
-    except InputError as error:
-        raise InputError(f"{where}: {error}") from None
 
 
 def _name(value: Any) -> str:

@@ -10,7 +10,7 @@ from foveadent.labels.json_points import TO_LPS
 from foveadent.labels.marks import Marks
 from foveadent.tables import Row, Table, column_key, read_table
 
-_IMAGE = (
+IMAGE_COLUMNS = (
     *("image", "image_name", "image_path", "image_file", "image_id", "img"),
     *("file", "file_name", "filename", "path", "source"),
 )
@@ -38,7 +38,7 @@ def parse_table(path: Path) -> dict[str, Marks]:
     """By image. A table that names no image has the one key ""."""
     table = read_table(path, is_header=_is_header, expected=_EXPECTED)
     is_long = _long_axes(table.header) is not None
-    image_column = table.column(*_IMAGE)
+    image_column = table.column(*IMAGE_COLUMNS)
     if image_column is None and not is_long and not _WIDE_COLUMNS[0].fullmatch(table.header[0]):
         image_column = table.column("name", "id", "case", "patient", "")
     images: dict[str, Marks] = defaultdict(Marks)

@@ -3,7 +3,7 @@
 import csv
 import re
 
-from foveadent.errors import InputError
+from foveadent.errors import InputError, about
 from foveadent.labels.json_points import TO_LPS
 from foveadent.labels.marks import Marks
 from foveadent.tables import parse_number
@@ -73,7 +73,5 @@ def _cells(line: str, delimiter: str, where: str) -> list[str]:
 
 
 def _numbers(cells: list[str], where: str) -> list[float]:
-    try:
+    with about(where):
         return [parse_number(cell, decimal="," if "," in cell else ".") for cell in cells]
-    except InputError as error:
-        raise InputError(f"{where}: {error}") from None

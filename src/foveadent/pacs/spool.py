@@ -86,11 +86,8 @@ class Spool:
                 "WHERE state IN (?4, ?5)",
                 (sha256, State.WAITING, time.time(), State.DELIVERED, State.SET_ASIDE),
             )
-            return int(
-                connection.execute("SELECT number FROM jobs WHERE sha256 = ?", [sha256]).fetchone()[
-                    0
-                ]
-            )
+            found = connection.execute("SELECT number FROM jobs WHERE sha256 = ?", [sha256])
+            return int(found.fetchone()[0])
 
     def jobs(self, state: State, limit: int = -1) -> list[Job]:
         """Oldest first, but those that have failed behind those that have not."""

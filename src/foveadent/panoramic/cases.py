@@ -8,7 +8,7 @@ import numpy as np
 from monai.utils import ensure_tuple
 
 from foveadent.arrays import Array
-from foveadent.errors import InputError
+from foveadent.errors import InputError, about
 from foveadent.labels.companions import Companions
 from foveadent.panoramic.coco import CocoLabels
 from foveadent.panoramic.dentition import FDI_NUMBERS
@@ -27,13 +27,13 @@ class Cases:
     def __init__(self, images: Sequence[Path | str], labels: Sequence[Path | str]) -> None:
         if not images or not labels:
             raise InputError("Images and labels are both needed: give each as a list of paths.")
-        sources: list[LabelMaps | CocoLabels] = [
+        self._sources: list[LabelMaps | CocoLabels] = [
             LabelMaps(path) if path.is_dir() else CocoLabels(path)
             for path in map(Path, ensure_tuple(labels))
         ]
         found = find_images([Path(image) for image in ensure_tuple(images)])
-        self._covered = {source: set(source.covered(found)) for source in sources}
-        self.paths = [path for path in found if self._sources_of(path)]
+        covered = {path for source in self._sources for path in source.covered(found)}
+        self.paths = [path for path in found if path in covered]
         if not self.paths:
             raise InputError(
                 f"None of the {len(found)} images has labels. "
@@ -46,22 +46,20 @@ class Cases:
     def __iter__(self) -> Iterator[Case]:
         return map(self._read, self.paths)
 
-    def _sources_of(self, path: Path) -> list["LabelMaps | CocoLabels"]:
-        return [source for source, covered in self._covered.items() if path in covered]
-
     def _read(self, path: Path) -> Case:
-        source, *others = self._sources_of(path)
-        try:
+        source, *others = (each for each in self._sources if each.covers(path))
+        with about(path):
             if others:
                 raise InputError("Two of the --labels have an image of this name. Rename one.")
             radiograph = read_radiograph(path)
             return Case(radiograph, _as_fdi(source.read(path, radiograph.pixels.shape)))
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from error
 
 
 class LabelMaps(Companions):
     """A folder with a label map named like each image."""
+
+    def covers(self, image: Path) -> bool:
+        return self.find(image) is not None
 
     def read(self, image: Path, shape: tuple[int, ...]) -> Array:
         file = self.find(image)

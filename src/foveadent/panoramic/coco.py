@@ -48,6 +48,9 @@ class CocoLabels:
             ) from error
         self._matcher = Matcher(self._images)
 
+    def covers(self, image: Path) -> bool:
+        return self._matcher.find(image) is not None
+
     def covered(self, images: Sequence[Path]) -> list[Path]:
         return with_own_labels(images, self._matcher.find)
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from foveadent.arrays import Array
 from foveadent.panoramic.dentition import FDI_NUMBERS
@@ -36,7 +37,7 @@ def separate_teeth(tooth: Array, edge: Array, offsets: Array, numbers: Array) ->
     labels = np.zeros(tooth.shape, np.uint8)
     if not len(peaks):
         return Teeth(labels, {})
-    distances = np.linalg.norm((votes[:, None] - peaks) / _VOTE_SPREAD, axis=-1)
+    distances = cdist(votes / _VOTE_SPREAD, peaks / _VOTE_SPREAD)
     members = (distances.argmin(axis=1) == np.arange(len(peaks))[:, None]) * sureness
     areas = members.sum(axis=1)
     looks = members @ chances / np.maximum(areas, 1)[:, None]
@@ -50,8 +51,10 @@ def separate_teeth(tooth: Array, edge: Array, offsets: Array, numbers: Array) ->
     )
     scores = {}
     for number, slot in zip(fdi.tolist(), slots, strict=True):
-        if (mask := _keep_main_parts(labels, number)).any():
-            scores[number] = float((tooth[mask] * numbers[slot][mask]).mean())
+        left, top, width, height = cv2.boundingRect((labels == number).view(np.uint8))
+        box = np.s_[top : top + height, left : left + width]
+        if width and (mask := _keep_main_parts(labels[box], number)).any():
+            scores[number] = float((tooth[box][mask] * numbers[slot][box][mask]).mean())
     return Teeth(labels, scores)
 
 

@@ -51,7 +51,7 @@ class Overlaps:
         true, found, shared = np.concatenate(self._areas, axis=1)
         right = np.count_nonzero((shared > 0) & (shared >= 0.5 * (true + found - shared)))
         numbered = {
-            "teeth": np.count_nonzero(true),
+            "teeth": int(np.count_nonzero(true)),
             "f1": 2 * right / (np.count_nonzero(true) + np.count_nonzero(found)),
             "dice_a_tooth": float(np.mean(2 * shared[true > 0] / (true + found)[true > 0])),
             "mask_map": self._average_precision("segm"),

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from foveadent.arrays import Array
 from foveadent.bundles import model_folder, train_bundle
-from foveadent.errors import InputError
+from foveadent.errors import about
 from foveadent.panoramic import arch
 from foveadent.panoramic.atlas import BUNDLE
 from foveadent.panoramic.cases import Case, Cases
@@ -46,12 +46,10 @@ def read_others(images: Sequence[Path | str]) -> list[Array]:
     """Small copies of images that are not panoramics."""
     pictures = []
     for path in find_images([Path(image) for image in images]):
-        try:
+        with about(path):
             small = cv2.resize(
                 read_radiograph(path).pixels, (256, 256), interpolation=cv2.INTER_AREA
             )
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from error
         pictures.append(np.round(stretched(small) * 255).astype(np.uint8))
     return pictures
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ from foveadent.ceph.tracing import Tracing
 from foveadent.errors import InputError, NotFoundError
 from foveadent.export.markups import markups_json
 from foveadent.labels import read_points
-from foveadent.ledger import file_sha256
+from foveadent.ledger import remembered_sha256
 from foveadent.radiograph import Radiograph, read_radiograph
 from foveadent.studies.catalogue import Catalogue, Image, Source
 from foveadent.studies.folder import Folder
@@ -53,7 +52,7 @@ class Studies:
             path = self.catalogue.path(image)
         except NotFoundError:
             return ""
-        return _sha256(path, path.stat().st_mtime_ns, path.stat().st_size)
+        return remembered_sha256(path)
 
     def label_file(self, image: Image, tag: str) -> Path:
         file = self.workspace.label_file(image.key, tag)
@@ -99,8 +98,3 @@ class Studies:
         points = {name: (point.x, point.y) for name, point in tracing.landmarks.items()}
         markups = markups_json(points, radiograph.geometry, missing=tracing.missing)
         self.workspace.save_label(image.key, tag, markups, sha256=radiograph.sha256, info=info)
-
-
-@lru_cache(maxsize=100_000)
-def _sha256(path: Path, *_version: int) -> str:
-    return file_sha256(path)

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock, Timeout
 
+from foveadent import __version__
 from foveadent.arrays import Array
 from foveadent.bundles import model_folder, model_id
 from foveadent.ceph.tracer import BUNDLE, Tracer
@@ -91,7 +92,7 @@ def _learn(studies: Studies, store: ModelStore, scratch: Path, **settings: objec
     table = _write_table(scratch / "labels.csv", paths, points, taught)
 
     present = model_folder(BUNDLE, store.folder)
-    run = repr((table.read_bytes(), patients, model_id(BUNDLE, present), settings))
+    run = repr((table.read_bytes(), patients, model_id(BUNDLE, present), settings, __version__))
     candidate = scratch / hashlib.sha256(run.encode()).hexdigest()[:16]
     train_model(
         candidate,

@@ -6,13 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from foveadent.bundles import bundle_name, model_folder, model_id
+from foveadent.bundles import WEIGHTS, bundle_name, model_folder
 from foveadent.ceph.tracer import Tracer
 from foveadent.errors import InputError
 from foveadent.foid.describer import Describer, load_describer
 from foveadent.fovea.store import describe
 from foveadent.gallery import Gallery
 from foveadent.gallery.identifier import Identifier
+from foveadent.ledger import remembered_sha256
 from foveadent.model_store import is_store
 from foveadent.panoramic.numberer import ToothNumberer
 
@@ -37,7 +38,7 @@ class Models:
         return self._workers.submit(work).result()
 
     def weights(self, bundle: str) -> str:
-        return model_id(bundle, model_folder(bundle, self._for(bundle))).weights_sha256
+        return remembered_sha256(model_folder(bundle, self._for(bundle)) / WEIGHTS)
 
     @property
     def names(self) -> list[str]:
