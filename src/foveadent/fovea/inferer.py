@@ -76,5 +76,11 @@ class FoveaInferer(Inferer):
             fixed = np.full_like(shape.mean, np.nan)
         found = find_subject(pyramid, network.finder, shape)
         return found, refine(
-            found, network.refiner, shape, fixed, iterations=self.iterations, settled=self.settled
+            found,
+            network.refiner,
+            shape,
+            fixed,
+            looks=network.looks,
+            iterations=self.iterations,
+            settled=self.settled,
         )

@@ -37,18 +37,20 @@ class Refiner(nn.Module):
         self._quick_trunk = None
 
     def forward(self, glimpses: Tensor) -> list[Votes]:
-        """One set of votes a level, finest first, for glimpses (batch, levels, 64, 64)."""
+        """One set of votes a level, finest first, for glimpses (batch, levels, 64, 64).
+
+        A glimpse may lack its finest levels.
+        """
         if self.training:
             self.peaks.zero_()
         if self.training or not glimpses.is_cpu:
             self._quick_trunk = None
         elif self._quick_trunk is None:
             self._quick_trunk = int8.if_possible(self.trunk, self.peaks)
-        levels = (self._quick_trunk or self.trunk)(_patches(glimpses)).chunk(len(self.steps))
+        maps = (self._quick_trunk or self.trunk)(_patches(glimpses)).chunk(glimpses.shape[1])
         votes: list[Votes] = []
         coarser = None
-        for level in reversed(range(len(self.steps))):
-            features = levels[level]
+        for level, features in zip(reversed(range(len(self.steps))), maps[::-1], strict=False):
             if coarser is not None:
                 zoom = self.steps[level] / self.steps[level + 1]
                 features = features + self.context[level](_middle(coarser, zoom))
@@ -58,7 +60,7 @@ class Refiner(nn.Module):
 
     def fuse(self, votes: Sequence[Votes]) -> tuple[Tensor, Tensor]:
         """Averages the levels by precision: offsets (batch, landmarks, 2) and their covariances."""
-        pairs = list(zip(votes, self.reaches, strict=True))
+        pairs = list(zip(votes, self.reaches[-len(votes) :], strict=True))
         precisions = torch.stack([vote.precision / reach**2 for vote, reach in pairs])
         positions = torch.stack([vote.position * reach for vote, reach in pairs])
         covariance = torch.linalg.inv(precisions.sum(0) + 1e-5 * torch.eye(2).to(precisions))

@@ -1,5 +1,6 @@
 """Iterative error feedback: glimpse, move, and glimpse again until each point has settled."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,14 +8,14 @@ import torch
 
 from foveadent.arrays import Array
 from foveadent.fovea.finding import Found
-from foveadent.fovea.glimpse import outlines, standardised, take_glimpse
+from foveadent.fovea.glimpse import outlines, rotation, standardised, take_glimpse
+from foveadent.fovea.looks import FORMAT_1_LOOKS, Look
 from foveadent.fovea.refiner import Refiner
 from foveadent.fovea.shape import ShapeModel, fixes_pose
 from foveadent.fovea.similarity import Similarity, fit_similarity
 
 _FINDER_VARIANCE = 9.0
 _FIXED_VARIANCE = 1e-6
-_CLOSER = 0.85  # Once a point is near, a slightly magnified glimpse places it better.
 _GLIMPSES_AT_ONCE = 32
 
 
@@ -31,12 +32,14 @@ def refine(
     shape: ShapeModel,
     fixed: Array,
     *,
+    looks: Sequence[Look] = FORMAT_1_LOOKS,
     iterations: int,
     settled: float,
 ) -> Refined:
     """Points that are not NaN in `fixed` stay put and guide the rest.
 
-    A point has settled once it lies within `settled` shape units of a close glimpse's centre.
+    Every point gets all the `looks`, and the last one again until it has settled: until it lies
+    within `settled` shape units of the glimpse's centre. Later looks that agree are averaged.
     """
     free = np.isnan(fixed[:, 0])
     sightings = np.where(free[:, None], found.points, fixed)
@@ -46,30 +49,47 @@ def refine(
     centres = np.full_like(points, np.inf)
     glimpses: list[list[Array]] = [[] for _ in points]
     for iteration in range(iterations):
-        moved = np.linalg.norm(points - centres, axis=1) / pose.scale
-        active = np.flatnonzero(free & ((moved > settled) | (iteration == 1)))
+        unsettled = np.linalg.norm(points - centres, axis=1) / pose.scale > settled
+        active = np.flatnonzero(free & (unsettled | (iteration < len(looks))))
         if not len(active):
             break
-        pose = _pose(shape, points, pose.axes)
-        axes = pose.axes * (_CLOSER if iteration else 1)
+        look, pose = looks[min(iteration, len(looks) - 1)], _pose(shape, points, pose.axes)
         centres[active] = points[active]
+        kept = active[~unsettled[active] & (iteration > 1)]
+        earlier = sightings[kept], covariances[kept]
         for part in np.array_split(active, -(-len(active) // _GLIMPSES_AT_ONCE)):
-            sightings[part], covariances[part] = _sight(found, refiner, centres[part], part, axes)
+            sightings[part], covariances[part] = _sight(
+                found, refiner, centres[part], part, pose.axes, look
+            )
+        sightings[kept], covariances[kept] = _averaged(
+            pose, earlier, (sightings[kept], covariances[kept])
+        )
         for index in active:
-            glimpses[index].append(outlines(centres[index], axes, refiner.steps))
+            glimpses[index].append(outlines(centres[index], look.of(pose.axes), refiner.steps))
         points, posterior = _reconciled(shape, pose, sightings, covariances)
     spreads = np.sqrt(np.trace(posterior, axis1=1, axis2=2).clip(0))
     return Refined(np.where(free[:, None], points, fixed), spreads, pose.scale, glimpses)
 
 
 def _sight(
-    found: Found, refiner: Refiner, centres: Array, landmarks: Array, axes: Array
+    found: Found, refiner: Refiner, centres: Array, landmarks: Array, upright: Array, look: Look
 ) -> tuple[Array, Array]:
-    glimpses = np.stack([take_glimpse(found.pyramid, at, axes, refiner.steps) for at in centres])
+    """Positions in the plane, and their covariances along the `upright` axes."""
+    axes, steps = look.of(upright), refiner.steps[-1:] if look.coarsest_only else refiner.steps
+    glimpses = np.stack([take_glimpse(found.pyramid, at, axes, steps) for at in centres])
     votes = refiner(torch.from_numpy(standardised(glimpses)).to(next(refiner.parameters())))
     own = np.arange(len(landmarks)), landmarks
     offsets, covariances = (part.cpu().double().numpy()[own] for part in refiner.fuse(votes))
-    return centres + offsets @ axes.T, covariances
+    turn = rotation(look.degrees)
+    return centres + offsets @ axes.T, turn @ covariances @ turn.T
+
+
+def _averaged(pose: Similarity, *sightings: tuple[Array, Array]) -> tuple[Array, Array]:
+    """Weighs pairs of positions and covariances by their precision."""
+    precisions = np.linalg.inv(np.array([covariances for _, covariances in sightings]))
+    positions = np.array([pose.undo(points) for points, _ in sightings])[..., None]
+    covariances = np.linalg.inv(precisions.sum(axis=0))
+    return pose.apply((covariances @ (precisions @ positions).sum(axis=0))[..., 0]), covariances
 
 
 def _pose(shape: ShapeModel, points: Array, axes: Array) -> Similarity:
