@@ -15,8 +15,9 @@ _SAMPLE_PIXELS = 1 << 16
 
 def to_display(stored: Array) -> Array:
     """For a file that says nothing about tone: 8 bits stay as they are, more are stretched."""
-    span = (0.0, 255.0) if stored.dtype == np.uint8 else used_range(sample_values(stored))
-    return apply_curve(stored, ramp(*span))
+    if stored.dtype == np.uint8:
+        return np.asarray(np.divide(stored, np.float32(255), dtype=np.float32, order="C"))
+    return apply_curve(stored, ramp(*used_range(sample_values(stored))))
 
 
 def apply_curve(stored: Array, curve: Curve) -> Array:
