@@ -1,5 +1,6 @@
 """The command line. Commands import the heavy libraries only when they run."""
 
+import os
 from importlib import import_module
 from typing import Any
 
@@ -26,6 +27,8 @@ class _Commands(click.Group):
         return super().get_command(ctx, cmd_name)
 
     def invoke(self, ctx: click.Context) -> Any:
+        # MONAI imports MLflow, which the `server` extra brings, and which reports use by default.
+        os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
         try:
             return super().invoke(ctx)
         except InputError as error:
