@@ -1,16 +1,18 @@
 """The statistics that training leaves beside the weights: radii, and the range of activations."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
 
+from foveadent.arrays import Array
 from foveadent.fovea.example import Example
 from foveadent.fovea.glimpse import standardised, take_glimpse
 from foveadent.fovea.inferer import FoveaInferer
 from foveadent.fovea.network import FoveaNetwork
 
 _COVERAGE = 0.9
+_GAUGE_IMAGES = 30
 _PEAK_GLIMPSES = 256
 
 
@@ -24,12 +26,39 @@ def calibrate(network: FoveaNetwork, inferer: FoveaInferer, held_out: Sequence[E
         refined = inferer.search(example.pyramid, network)[1]
         errors.append(np.linalg.norm(refined.points - example.points, axis=1) / refined.scale)
         spreads.append(refined.spreads)
-    ratios = np.divide(errors, spreads)
-    ratios = np.sort(ratios[np.isfinite(ratios)])
-    rank = min(int(np.ceil((len(ratios) + 1) * _COVERAGE)), len(ratios))
-    network.radius_factor.fill_(ratios[rank - 1])
+    network.radius_factor.fill_(_covering_ratio(np.divide(errors, spreads)))
     network.usual_spread.fill_(float(np.median(spreads)))
     return float(np.nanmean(errors))
+
+
+def _covering_ratio(by_image: Array) -> float:
+    """An image's points err together, so the share to cover is raised by its standard error."""
+    ratios = np.sort(by_image[np.isfinite(by_image)])
+
+    def covering(share: float) -> float:
+        return float(ratios[min(int(np.ceil((len(ratios) + 1) * share)), len(ratios)) - 1])
+
+    shares = (by_image <= covering(_COVERAGE)).sum(axis=1) / np.isfinite(by_image).sum(axis=1)
+    return covering(_COVERAGE + shares.std() / np.sqrt(max(len(shares) - 1, 1)))
+
+
+def keeping_radii(
+    network: FoveaNetwork,
+    inferer: FoveaInferer,
+    examples: Sequence[Example],
+    train: Callable[[], None],
+) -> None:
+    """Trains a calibrated network further. It grows surer, but its radii keep their usual size."""
+
+    def usual_spread() -> float:
+        shown = examples[:_GAUGE_IMAGES]
+        return float(np.median([inferer.search(e.pyramid, network)[1].spreads for e in shown]))
+
+    before = usual_spread()
+    train()
+    growth = usual_spread() / before
+    network.radius_factor /= growth
+    network.usual_spread *= growth
 
 
 def measure_peaks(network: FoveaNetwork, examples: Sequence[Example]) -> None:
