@@ -40,8 +40,9 @@ def test_the_shipped_model_traces_alike_in_floats_and_forgets_its_peaks_when_tra
     parser = parse_tracer(None, device_name="cpu")
     network, inferer = (parser.get_parsed_content(key) for key in ("network", "inferer"))
     in_floats, mean = copy.deepcopy(network), read_radiograph(POPULATION_MEAN)
-    assert network.refiner.peaks.all()
-    in_floats.refiner.peaks.zero_()
+    for part in (in_floats.finder, in_floats.refiner):
+        assert part.peaks.all()
+        part.peaks.zero_()
     moved = inferer(mean, network).points - inferer(mean, in_floats).points
     assert np.linalg.norm(moved, axis=1).mean() < 0.5  # An eighth of a millimetre
     network.refiner.train()(torch.zeros(2, 2, 64, 64))

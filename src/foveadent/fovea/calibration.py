@@ -7,13 +7,14 @@ import torch
 
 from foveadent.arrays import Array
 from foveadent.fovea.example import Example
+from foveadent.fovea.finder_lesson import draw_view
 from foveadent.fovea.glimpse import standardised, take_glimpse
 from foveadent.fovea.inferer import FoveaInferer
 from foveadent.fovea.network import FoveaNetwork
 
 _COVERAGE = 0.9
 _GAUGE_IMAGES = 30
-_PEAK_GLIMPSES = 256
+_PEAK_GLIMPSES, _PEAK_VIEWS = 256, 64
 
 
 def calibrate(network: FoveaNetwork, inferer: FoveaInferer, held_out: Sequence[Example]) -> float:
@@ -62,11 +63,14 @@ def keeping_radii(
 
 
 def measure_peaks(network: FoveaNetwork, examples: Sequence[Example]) -> None:
-    """Lets the refiner run in integers, by showing it glimpses of some labelled points."""
+    """Lets the trunks run in integers, by showing them some typical glimpses and views."""
     labelled = np.argwhere([np.isfinite(example.points[:, 0]) for example in examples])
-    glimpses = []
-    for image, landmark in np.random.default_rng(0).permutation(labelled)[:_PEAK_GLIMPSES]:
+    rng, glimpses = np.random.default_rng(0), []
+    for image, landmark in (chosen := rng.permutation(labelled)[:_PEAK_GLIMPSES]):
         pyramid, points, axes = examples[image]
         glimpses.append(take_glimpse(pyramid, points[landmark], axes, network.refiner.steps))
-    standard = torch.from_numpy(standardised(np.stack(glimpses)))
-    network.refiner.measure_peaks(standard.to(network.shape_mean))
+    views = [
+        draw_view(examples[i], network.shape.span, True, rng)[0] for i, _ in chosen[:_PEAK_VIEWS]
+    ]
+    network.refiner.measure_peaks(torch.from_numpy(standardised(np.concatenate(glimpses)))[:, None])
+    network.finder.measure_peaks(torch.from_numpy(np.stack(views))[:, None])

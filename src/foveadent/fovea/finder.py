@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from foveadent.fovea.glimpse import rotation
 from foveadent.fovea.voting import Votes, VotingHead
+from foveadent.training.int8 import WithTrunk
 from foveadent.training.resnet import ResNetTrunk
 
 VIEW_SIZE = 96
@@ -25,16 +26,15 @@ class Sighting(NamedTuple):
     negative_logit: Tensor  # (batch)
 
 
-class Finder(nn.Module):
+class Finder(WithTrunk):
     def __init__(self, landmarks: int) -> None:
-        super().__init__()
-        self.trunk = ResNetTrunk((2, 1, 2))
+        super().__init__(ResNetTrunk((2, 1, 2)))
         self.head = VotingHead(256, landmarks)
         self.classifier = nn.Linear(512, OTHER_SUBJECT + 2)
 
     def forward(self, views: Tensor) -> Sighting:
         """Takes standardised views (batch, 96, 96)."""
-        features = self.trunk(views[:, None])
+        features = self.features(views[:, None])
         cells = features.flatten(2)
         pooled = nn.functional.layer_norm(cells.amax(-1), (256,)), cells.mean(-1)
         logits = self.classifier(torch.cat(pooled, dim=1))

@@ -29,7 +29,7 @@ def finder_loss(
 ) -> Tensor:
     """The loss of `batch` random views. `span` is the mean shape's longer side."""
     drawn = [
-        _draw(examples[index], span, any_orientation, rng)
+        draw_view(examples[index], span, any_orientation, rng)
         for index in rng.integers(len(examples), size=batch)
     ]
     like = next(finder.parameters())
@@ -50,7 +50,7 @@ def finder_loss(
     )
 
 
-def _draw(
+def draw_view(
     example: Example, span: float, any_orientation: bool, rng: Generator
 ) -> tuple[Array, Array, int, bool]:
     chance = rng.random()

@@ -11,7 +11,7 @@ from foveadent.fovea.finder import ORIENTATIONS, OTHER_SUBJECT, VIEW_SIZE, Finde
 from foveadent.fovea.glimpse import standardised
 from foveadent.fovea.pyramid import Pyramid
 from foveadent.fovea.shape import FRAME_UNITS, ShapeModel, fixes_pose
-from foveadent.fovea.similarity import fit_similarity
+from foveadent.fovea.similarity import fit_similarity, inverse_2x2
 
 _SURE = 0.85
 _CLOSE_UP_SPANS = 1.65
@@ -97,7 +97,7 @@ def _interpret(view: _View, sighting: Sighting, shape: ShapeModel, frame_scale: 
 
 
 def _alike(view: _View, other: _View) -> bool:
-    to_view = np.linalg.inv(view.axes)
+    to_view = inverse_2x2(view.axes)
     shift = np.linalg.norm(to_view @ (other.centre - view.centre)) / VIEW_SIZE
     return bool(shift < 0.08 and np.abs(to_view @ other.axes - np.eye(2)).max() < 0.12)
 

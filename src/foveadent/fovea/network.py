@@ -54,5 +54,5 @@ class FoveaNetwork(nn.Module):
         for name, value in self.state_dict().items():
             if "per_landmark" in name:
                 value[: len(weights[name])] = weights[name]
-            elif not name.startswith(("shape_", "refiner.peaks")):
+            elif not name.startswith("shape_") and not name.endswith(".peaks"):
                 value.copy_(weights[name])

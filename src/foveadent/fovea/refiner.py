@@ -9,45 +9,30 @@ from torch.nn import functional
 from foveadent.fovea.glimpse import PATCH_SIZE
 from foveadent.fovea.spatialize import cell_centres
 from foveadent.fovea.voting import Votes, VotingHead
-from foveadent.training import int8
+from foveadent.training.int8 import WithTrunk
 from foveadent.training.resnet import ResNetTrunk
 
 _WIDTH = 128
 
 
-class Refiner(nn.Module):
+class Refiner(WithTrunk):
     """One trunk for all landmarks and levels. Each level also sees the next coarser one."""
 
-    peaks: Tensor  # Of the trunk's activations. Once they are measured, it runs in integers.
-
     def __init__(self, landmarks: int, steps: Sequence[float]) -> None:
-        super().__init__()
+        super().__init__(ResNetTrunk((2, 2)))
         self.steps = tuple(steps)
         self.reaches = tuple(step * PATCH_SIZE / 2 for step in steps)
-        self.trunk = ResNetTrunk((2, 2))
         self.context = nn.ModuleList(nn.Conv2d(_WIDTH, _WIDTH, 1) for _ in steps[1:])
         self.mix = nn.ModuleList(_dilated_convolution() for _ in steps)
         self.heads = nn.ModuleList(VotingHead(_WIDTH, landmarks) for _ in steps)
-        self.register_buffer("peaks", torch.zeros(int8.peak_count(self.trunk)))
-        self._quick_trunk: int8.Int8Trunk | None = None
-        self.register_load_state_dict_pre_hook(_before_loading)
 
-    def measure_peaks(self, glimpses: Tensor) -> None:
-        self.peaks.copy_(int8.measure_peaks(self.eval().trunk, _patches(glimpses)))
-        self._quick_trunk = None
-
-    def forward(self, glimpses: Tensor) -> list[Votes]:
+    def forward(self, glimpses: Tensor, only: Tensor | None = None) -> list[Votes]:
         """One set of votes a level, finest first, for glimpses (batch, levels, 64, 64).
 
-        A glimpse may lack its finest levels.
+        A glimpse may lack its finest levels. `only` names the one landmark to vote for in each.
         """
-        if self.training:
-            self.peaks.zero_()
-        if self.training or not glimpses.is_cpu:
-            self._quick_trunk = None
-        elif self._quick_trunk is None:
-            self._quick_trunk = int8.if_possible(self.trunk, self.peaks)
-        maps = (self._quick_trunk or self.trunk)(_patches(glimpses)).chunk(glimpses.shape[1])
+        patches = glimpses.transpose(0, 1).flatten(0, 1)[:, None]
+        maps = self.features(patches).chunk(glimpses.shape[1])
         votes: list[Votes] = []
         coarser = None
         for level, features in zip(reversed(range(len(self.steps))), maps[::-1], strict=False):
@@ -55,7 +40,7 @@ class Refiner(nn.Module):
                 zoom = self.steps[level] / self.steps[level + 1]
                 features = features + self.context[level](_middle(coarser, zoom))
             coarser = features + self.mix[level](features)
-            votes.insert(0, self.heads[level](coarser))
+            votes.insert(0, self.heads[level](coarser, only))
         return votes
 
     def fuse(self, votes: Sequence[Votes]) -> tuple[Tensor, Tensor]:
@@ -65,15 +50,6 @@ class Refiner(nn.Module):
         positions = torch.stack([vote.position * reach for vote, reach in pairs])
         covariance = torch.linalg.inv(precisions.sum(0) + 1e-5 * torch.eye(2).to(precisions))
         return (covariance @ (precisions @ positions[..., None]).sum(0)).squeeze(-1), covariance
-
-
-def _before_loading(refiner: Refiner, weights: dict[str, Tensor], prefix: str, *_: object) -> None:
-    weights.setdefault(f"{prefix}peaks", torch.zeros_like(refiner.peaks))  # Format 1 has none.
-    refiner._quick_trunk = None
-
-
-def _patches(glimpses: Tensor) -> Tensor:
-    return glimpses.transpose(0, 1).flatten(0, 1)[:, None]
 
 
 def _dilated_convolution() -> nn.Module:

@@ -12,7 +12,7 @@ from foveadent.fovea.glimpse import outlines, rotation, standardised, take_glimp
 from foveadent.fovea.looks import FORMAT_1_LOOKS, Look
 from foveadent.fovea.refiner import Refiner
 from foveadent.fovea.shape import ShapeModel, fixes_pose
-from foveadent.fovea.similarity import Similarity, fit_similarity
+from foveadent.fovea.similarity import Similarity, fit_similarity, inverse_2x2
 
 _FINDER_VARIANCE = 9.0
 _FIXED_VARIANCE = 1e-6
@@ -76,19 +76,23 @@ def _sight(
 ) -> tuple[Array, Array]:
     """Positions in the plane, and their covariances along the `upright` axes."""
     axes, steps = look.of(upright), refiner.steps[-1:] if look.coarsest_only else refiner.steps
-    glimpses = np.stack([take_glimpse(found.pyramid, at, axes, steps) for at in centres])
-    votes = refiner(torch.from_numpy(standardised(glimpses)).to(next(refiner.parameters())))
-    own = np.arange(len(landmarks)), landmarks
-    offsets, covariances = (part.cpu().double().numpy()[own] for part in refiner.fuse(votes))
+    glimpses = standardised(
+        np.stack([take_glimpse(found.pyramid, at, axes, steps) for at in centres])
+    )
+    like = next(refiner.parameters())
+    votes = refiner(
+        torch.from_numpy(glimpses).to(like), torch.from_numpy(landmarks).to(like.device)
+    )
+    offsets, covariances = (part[:, 0].cpu().double().numpy() for part in refiner.fuse(votes))
     turn = rotation(look.degrees)
     return centres + offsets @ axes.T, turn @ covariances @ turn.T
 
 
 def _averaged(pose: Similarity, *sightings: tuple[Array, Array]) -> tuple[Array, Array]:
     """Weighs pairs of positions and covariances by their precision."""
-    precisions = np.linalg.inv(np.array([covariances for _, covariances in sightings]))
+    precisions = inverse_2x2(np.array([covariances for _, covariances in sightings]))
     positions = np.array([pose.undo(points) for points, _ in sightings])[..., None]
-    covariances = np.linalg.inv(precisions.sum(axis=0))
+    covariances = inverse_2x2(precisions.sum(axis=0))
     return pose.apply((covariances @ (precisions @ positions).sum(axis=0))[..., 0]), covariances
 
 

@@ -7,10 +7,11 @@ ISBI cephalograms, the millimetres of an average head.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from foveadent.arrays import Array
-from foveadent.fovea.similarity import Similarity, fit_similarity
+from foveadent.fovea.similarity import Similarity, fit_similarity, inverse_2x2
 
 FRAME_UNITS = 240.0
 _LEAST_SPAN = 107.0  # The finder's views are measured in spans, and must reach the whole frame.
@@ -61,10 +62,10 @@ class ShapeModel:
         for _ in range(3):
             noise = np.zeros((count, 2, count, 2))
             noise[index, :, index] = covariances * distrust[:, None, None]
-            inverse = np.linalg.inv(prior + noise.reshape(prior.shape))
+            inverse = cv2.invert(prior + noise.reshape(prior.shape))[1]  # See `inverse_2x2`.
             pull = (inverse @ offsets).reshape(count, 2)
             blocks = inverse.reshape(count, 2, count, 2)[index, :, index]
-            surprise = np.einsum("li,lij,lj->l", pull, np.linalg.inv(blocks), pull)
+            surprise = np.einsum("li,lij,lj->l", pull, inverse_2x2(blocks), pull)
             distrust = np.maximum(distrust * surprise / _OUTLIER_DISTANCE**2, 1)
         posterior = (prior - prior @ inverse @ prior).reshape(count, 2, count, 2)[index, :, index]
         return self.mean + (prior @ pull.ravel()).reshape(count, 2), posterior

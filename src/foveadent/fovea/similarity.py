@@ -7,6 +7,12 @@ import numpy as np
 from foveadent.arrays import Array
 
 
+def inverse_2x2(matrices: Array) -> Array:
+    """Of (..., 2, 2). `np.linalg.inv` wakes BLAS's threads, which then spin against torch's."""
+    (a, b), (c, d) = np.moveaxis(matrices, (-2, -1), (0, 1))
+    return np.moveaxis(np.array([[d, -b], [-c, a]]) / (a * d - b * c), (0, 1), (-2, -1))
+
+
 class Similarity(NamedTuple):
     axes: Array
     shift: Array
@@ -19,7 +25,7 @@ class Similarity(NamedTuple):
         return np.asarray(points @ self.axes.T + self.shift)
 
     def undo(self, points: Array) -> Array:
-        return np.asarray((points - self.shift) @ np.linalg.inv(self.axes).T)
+        return np.asarray((points - self.shift) @ inverse_2x2(self.axes).T)
 
 
 def fit_similarity(

@@ -38,12 +38,14 @@ class VotingHead(nn.Module):
         self.per_landmark_weight = nn.Parameter(torch.randn(landmarks, _OUTPUTS, hidden) * 0.003)
         self.per_landmark_bias = nn.Parameter(torch.zeros(landmarks, _OUTPUTS))
 
-    def forward(self, features: Tensor) -> Votes:
-        side = features.shape[-1]
-        cells = torch.einsum(
-            "bhc,loh->bloc", self.hidden(features).flatten(2), self.per_landmark_weight
-        )
-        cells = cells + self.per_landmark_bias[..., None]
+    def forward(self, features: Tensor, only: Tensor | None = None) -> Votes:
+        """Votes for every landmark, or for `only` one a patch."""
+        side, hidden = features.shape[-1], self.hidden(features).flatten(2)
+        weight, bias = self.per_landmark_weight, self.per_landmark_bias[..., None]
+        if only is None:
+            cells = torch.einsum("bhc,loh->bloc", hidden, weight) + bias
+        else:
+            cells = bias[only].baddbmm(weight[only], hidden)[:, None]
         logits = cells[:, :, 0] * 2
         proposals = cell_centres(side, cells) + cells[:, :, 1:3] * (2 / side)
         log_x, log_y, shear = expectation(logits.detach(), cells[:, :, 3:]).unbind(-1)

@@ -27,6 +27,36 @@ class _Range(NamedTuple):
         return cls(max(peak, 1e-6) / (127 if signed else 255), 128 * signed)
 
 
+class WithTrunk(nn.Module):
+    """Its trunk runs in integers once the peaks are measured, until it is trained again."""
+
+    peaks: Tensor
+
+    def __init__(self, trunk: ResNetTrunk) -> None:
+        super().__init__()
+        self.trunk = trunk
+        self.register_buffer("peaks", torch.zeros(peak_count(trunk)))
+        self._quick: Int8Trunk | None = None
+        self.register_load_state_dict_pre_hook(WithTrunk._before_loading)
+
+    def measure_peaks(self, patches: Tensor) -> None:
+        self.peaks.copy_(measure_peaks(self.eval().trunk, patches.to(self.peaks)))
+        self._quick = None
+
+    def features(self, patches: Tensor) -> Tensor:
+        if self.training:
+            self.peaks.zero_()
+        if self.training or not patches.is_cpu:
+            self._quick = None
+        elif self._quick is None:
+            self._quick = if_possible(self.trunk, self.peaks)
+        return (self._quick or self.trunk)(patches)
+
+    def _before_loading(self, weights: dict[str, Tensor], prefix: str, *_: object) -> None:
+        weights.setdefault(f"{prefix}peaks", torch.zeros_like(self.peaks))  # Older ones have none.
+        self._quick = None
+
+
 @torch.no_grad()
 def measure_peaks(trunk: ResNetTrunk, patches: Tensor) -> Tensor:
     """How large each activation gets on typical `patches`, in the order that `Int8Trunk` reads."""
