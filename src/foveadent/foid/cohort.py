@@ -28,12 +28,12 @@ def read_cohort(images: Paths, people: Path | str | None = None) -> list[Film]:
     paths = list_images(images)
     names = _read_people(Path(people)) if people else {}
     matcher = Matcher(names)
-    entries = [matcher.find(path) for path in paths]
-    if people and paths and not with_own_labels(paths, matcher.find):
+    entries = {path: matcher.find(path) for path in paths}
+    if people and paths and not with_own_labels(paths, entries.get):
         raise InputError(f"{Path(people).name} names none of the images. Give their file names.")
     return [
         Film(path, f"person {names[entry]}" if entry else f"image {path}")
-        for path, entry in zip(paths, entries, strict=True)
+        for path, entry in entries.items()
     ]
 
 

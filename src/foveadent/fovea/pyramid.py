@@ -84,10 +84,7 @@ class Pyramid:
         x, y = (places - origin) / steps
         patch = cv2.remap(level.pixels, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         result = self._reduced(patch, len(patch) // 2)
-        x, y = places[:, ::2, ::2]
-        result[(x < self.low[0]) | (x > self.high[0]) | (y < self.low[1]) | (y > self.high[1])] = (
-            np.nan
-        )
+        result[~self.contains(places[:, ::2, ::2].transpose(1, 2, 0))] = np.nan
         return result
 
     def _reduced(self, patch: Array, size: int) -> Array:
