@@ -2,6 +2,7 @@
 
 import ctypes
 import platform
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -18,6 +19,8 @@ Output = TypeVar("Output")
 # Threads, since a process would hold its own torch. More would mostly wait for the interpreter.
 _WORKERS = 2
 _M_ARENA_MAX = -8
+# After each of its many short calls to a library, a thread waits this long for the interpreter.
+_SWITCH_SECONDS = 0.0002
 
 
 @contextmanager
@@ -27,11 +30,14 @@ def sharing_cores(inputs: int) -> Iterator[int]:
     workers = max(1, min(_WORKERS, inputs, cores))
     torch.set_num_threads(cores // workers)
     cv2.setNumThreads(cores // workers)
+    switch_seconds = sys.getswitchinterval()
+    sys.setswitchinterval(_SWITCH_SECONDS)
     try:
         yield workers
     finally:
         torch.set_num_threads(cores)
         cv2.setNumThreads(opencv_threads)
+        sys.setswitchinterval(switch_seconds)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """A picture as a Secondary Capture, and a PDF as an Encapsulated PDF."""
 
+from functools import lru_cache
 from typing import Any
 
 import cv2
@@ -19,10 +20,8 @@ def secondary_capture(rgb: Array, caption: str, origin: Origin) -> Dataset:
     """The caption goes below the picture, since no viewer shows a header."""
     zoom = min(LONGEST_SIDE / max(rgb.shape), 1)
     size = [max(round(side * zoom), 1) for side in rgb.shape[1::-1]]
-    line = max(size[0] // 45, 8)
-    strip, font = Image.new("RGB", (size[0], 2 * line)), ImageFont.truetype(font_file(), line)
-    ImageDraw.Draw(strip).text((line, line), caption, "white", font, "lm")
-    picture = np.vstack([cv2.resize(rgb, size, interpolation=cv2.INTER_AREA), np.asarray(strip)])
+    reduced = cv2.resize(rgb, size, interpolation=cv2.INTER_AREA)
+    picture = np.vstack([reduced, _caption_strip(caption, size[0])])
     capture = hd.SOPClass(**_instance(origin, "capture", uid.SecondaryCaptureImageStorage, "OT"))
     assign(
         capture,
@@ -59,6 +58,14 @@ def encapsulated_pdf(pdf: bytes, title: str, origin: Origin, *, verified: bool) 
         },
     )
     return document
+
+
+@lru_cache(maxsize=8)
+def _caption_strip(caption: str, width: int) -> Array:
+    line = max(width // 45, 8)
+    strip, font = Image.new("RGB", (width, 2 * line)), ImageFont.truetype(font_file(), line)
+    ImageDraw.Draw(strip).text((line, line), caption, "white", font, "lm")
+    return np.asarray(strip)
 
 
 def _instance(origin: Origin, kind: str, sop_class: str, modality: str) -> dict[str, Any]:

@@ -47,19 +47,19 @@ class Canvas:
         self.line([centre, centre], colour, weight=3.5)
 
     def labelled(self, labels: Iterable[tuple[str, complex, complex]]) -> Array:
-        """The finished picture. Only the patch under each name goes through Pillow."""
+        """The finished picture, with each name in white within a black rim."""
         size = max(10, round(self.pen * 12))
         for name, point, side in labels:
-            patch, length = _lettering(" ".join(name.split())[:40], size)
-            reach = complex(side.real * length / 2, side.imag * size / 2)
-            corner = self._shrunk(point) + side * size * 0.55 + reach - complex(*patch.size) / 2
+            letters, rimmed = _lettering(" ".join(name.split())[:40], size)
+            height, width, _ = letters.shape
+            reach = complex(side.real * (width - size), side.imag * size) / 2
+            corner = self._shrunk(point) + side * size * 0.55 + reach - complex(width, height) / 2
             left, top = round(corner.real), round(corner.imag)
             x, y = max(left, 0), max(top, 0)
-            under = self.rgb[y : max(top + patch.height, 0), x : max(left + patch.width, 0)]
+            under = self.rgb[y : max(top + height, 0), x : max(left + width, 0)]
             if under.size:
-                picture = Image.fromarray(under)
-                picture.paste(patch, (left - x, top - y), patch)
-                under[:] = picture
+                part = np.s_[y - top : y - top + len(under), x - left : x - left + under.shape[1]]
+                under[:] = cv2.multiply(under, ~rimmed[part], scale=1 / 255) + letters[part]
         return self.rgb
 
     def _shrunk(self, points: Any) -> Any:
@@ -68,14 +68,19 @@ class Canvas:
         return np.clip(at.real, -far, far) + 1j * np.clip(at.imag, -far, far)
 
 
-@lru_cache(maxsize=256)
-def _lettering(text: str, size: int) -> tuple[Image.Image, float]:
-    """White with a black rim, in the middle of a clear patch; and its length."""
-    font = ImageFont.truetype(font_file(), size)
-    length = font.getlength(text)
-    patch = Image.new("RGBA", (2 * round(length / 2 + size / 2), 2 * size))
-    middle, rim = (patch.width / 2, size), max(1, size // 12)
-    ImageDraw.Draw(patch).text(
-        middle, text, "white", font, "mm", stroke_width=rim, stroke_fill="black"
-    )
-    return patch, length
+@lru_cache(maxsize=1024)
+def _lettering(text: str, size: int) -> tuple[Array, Array]:
+    """How much of each pixel the letters cover, and they with their rim. Both are centred."""
+    font = _font(size)
+    patch = Image.new("L", (2 * round(font.getlength(text) / 2 + size / 2), 2 * size))
+    ImageDraw.Draw(patch).text((patch.width / 2, size), text, 255, font, "mm")
+    # FreeType's own stroke takes twenty times as long as the letters.
+    reach = 2 * max(1, size // 12) + 1
+    letters = np.asarray(patch)
+    rimmed = cv2.dilate(letters, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (reach, reach)))
+    return cv2.cvtColor(letters, cv2.COLOR_GRAY2RGB), cv2.cvtColor(rimmed, cv2.COLOR_GRAY2RGB)
+
+
+@lru_cache(maxsize=64)
+def _font(size: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(font_file(), size)
