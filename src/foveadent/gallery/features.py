@@ -36,6 +36,7 @@ class StoredRecords:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
         self.damaged: set[int] = set()
+        self._scans: dict[int, Scan] = {}
 
     def person(self, key: int) -> int:
         row = self._connection.execute("SELECT person FROM records WHERE number = ?", [key])
@@ -47,14 +48,18 @@ class StoredRecords:
         return self._read("keypoints FROM scans", key, _sound_keypoints)
 
     def scan(self, key: int) -> Scan:
-        return self._read("scan FROM scans", key, packing.unpack_scan)
+        """One that is asked for again keeps what a comparison has worked out about it."""
+        if key not in self._scans:
+            self._scans[key] = self._read("scan FROM scans", key, packing.unpack_scan)
+        return self._scans[key]
 
     def vector(self, key: int, features: int = -1) -> Array:
         return self._read("vector FROM embeddings", key, lambda raw: _sound_vector(raw, features))
 
     def is_whole(self, key: int, features: int = -1) -> bool:
         try:
-            self.scan(key), self.keypoints(key), self.vector(key, features)
+            self._read("scan FROM scans", key, packing.unpack_scan)
+            self.keypoints(key), self.vector(key, features)
         except DamagedRecordError:
             return False
         return True

@@ -84,6 +84,6 @@ def masked_correlation(first: Array, second: Array, mask: Array, *, play: int) -
 def _correlation(first: Array, second: Array, centre: Array) -> float:
     template = cv2.getRectSubPix(first, (2 * _WINDOW).tolist(), centre.tolist())
     area = cv2.getRectSubPix(second, (2 * (_WINDOW + _PLAY)).tolist(), centre.tolist())
-    if min(np.mean(template != 0), np.mean(area != 0)) < 0.6:
+    if min(cv2.countNonZero(each) / each.size for each in (template, area)) < 0.6:
         return np.nan
     return float(cv2.matchTemplate(area, template, cv2.TM_CCOEFF_NORMED).max())

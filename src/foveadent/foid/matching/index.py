@@ -1,6 +1,6 @@
 """Exact search among embeddings, by the key points that both films show."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from torch import Tensor
 from foveadent.arrays import Array
 from foveadent.foid.scan import TEETH
 
-_BLOCK = 128  # Records that stay in the processor's cache once they are in single precision
+_BLOCK = 512  # Records whose run stays in the processor's cache once it is in single precision
 _RUN = 4  # A wrong number takes its neighbours with it, so this many teeth are shifted together.
 _SHIFT_COST = 0.15  # Of a tooth's cosine, when it is compared with its neighbour's number
 PRIOR_POINTS = 2.0  # So many unrelated key points join the mean, so that one lucky one is not all.
@@ -41,31 +41,31 @@ class Index:
         """(queries, n)"""
         ours = torch.tensor(queries, dtype=torch.float32)
         if self.slots == 1:
-            return np.asarray(torch.cat([block[:, 0] @ ours.T for block in self._blocks()]).T)
+            cosines = [ours @ block[:, 0].float().T for block in self._blocks()]
+            return np.asarray(torch.cat(cosines, 1))
         shifted = _shifted(ours.unflatten(1, (self.slots, -1)))
         our_weights, weights = shifted.square().sum(2), self._weights
-        products = torch.cat([_sums_by_run(block, shifted) for block in self._blocks()])
-        shared = _sums_by_run(weights, our_weights > 0) * _sums_by_run(weights > 0, our_weights)
-        products, shared = (x.unflatten(2, (3, -1)) for x in (products, shared.sqrt()))
-        products[:, :, 1:] -= _SHIFT_COST * shared[:, :, 1:]
-        best, shift = products.max(2, keepdim=True)
+        products = torch.cat([_sums_by_run(shifted, block) for block in self._blocks()], 2)
+        shared = _sums_by_run(our_weights > 0, weights) * _sums_by_run(our_weights, weights > 0)
+        products, shared = (x.unflatten(1, (3, -1)) for x in (products, shared.sqrt()))
+        products[:, 1:] -= _SHIFT_COST * shared[:, 1:]
+        best, shift = products.max(1, keepdim=True)
         # Attention sums to 1 over a scan, however many key points it has.
-        counts = (weights > 0).sum(1, keepdim=True) * (our_weights[:, : len(ours)] > 0).sum(0)
-        total = shared.gather(2, shift).sum((1, 2)) + PRIOR_POINTS / counts.sqrt()
-        return np.asarray((best.sum((1, 2)) / total).T)
+        counts = (our_weights[: len(ours)] > 0).sum(1, keepdim=True) * (weights > 0).sum(1)
+        total = shared.gather(1, shift).sum((0, 1)) + PRIOR_POINTS / counts.sqrt()
+        return np.asarray(best.sum((0, 1)) / total)
 
     @cached_property
     def _weights(self) -> Tensor:
         """Each key point's attention, (n, slots)."""
-        return torch.cat([block.norm(dim=2).square() for block in self._blocks()])
+        return torch.cat([block.float().norm(dim=2).square() for block in self._blocks()])
 
-    def _blocks(self) -> Iterator[Tensor]:
-        for block in torch.from_numpy(self.vectors).split(_BLOCK):
-            yield block.float().unflatten(1, (self.slots, -1))
+    def _blocks(self) -> Sequence[Tensor]:
+        return torch.from_numpy(self.vectors).unflatten(1, (self.slots, -1)).split(_BLOCK)
 
 
 def _shifted(queries: Tensor) -> Tensor:
-    """Takes (queries, slots, features) to (slots, 3 x queries, features): with the numbers as they
+    """Takes (queries, slots, features) to (3 x queries, slots, features): with the numbers as they
     are, one lower and one higher. Jaw landmarks have no neighbours.
     """
     shifted = queries.new_zeros(3, *queries.shape)
@@ -73,14 +73,13 @@ def _shifted(queries: Tensor) -> Tensor:
     for first, last in ((0, TEETH // 2), (TEETH // 2, TEETH)):
         shifted[1, :, first : last - 1] = queries[:, first + 1 : last]
         shifted[2, :, first + 1 : last] = queries[:, first : last - 1]
-    return shifted.flatten(0, 1).transpose(0, 1)
+    return shifted.flatten(0, 1)
 
 
-def _sums_by_run(records: Tensor, queries: Tensor) -> Tensor:
-    """Takes (n, slots, ...) and (slots, queries, ...) to dot products (n, runs, queries)."""
-    records, queries = records.float(), queries.float().transpose(0, 1)
-    products = [records[:, run].flatten(1) @ queries[:, run].flatten(1).T for run in _RUNS]
-    return torch.stack(products, 1)
+def _sums_by_run(queries: Tensor, records: Tensor) -> Tensor:
+    """Takes (queries, slots, ...) and (n, slots, ...) to dot products (runs, queries, n)."""
+    parts = ([each[:, run].flatten(1).float() for each in (queries, records)] for run in _RUNS)
+    return torch.stack([ours @ theirs.T for ours, theirs in parts])
 
 
 def _largest(values: Array, count: int) -> Array:
