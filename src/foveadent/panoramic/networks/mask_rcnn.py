@@ -9,10 +9,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torchvision.models import resnet18
 from torchvision.models.detection import MaskRCNN
+from torchvision.models.detection.anchor_utils import AnchorGenerator
 from torchvision.models.detection.backbone_utils import BackboneWithFPN, resnet_fpn_backbone
 from torchvision.models.detection.faster_rcnn import FastRCNNPredictor, TwoMLPHead
 from torchvision.models.detection.mask_rcnn import MaskRCNNHeads, MaskRCNNPredictor
 from torchvision.ops import MultiScaleRoIAlign
+from torchvision.ops.feature_pyramid_network import ExtraFPNBlock
 
 from foveadent.arrays import Array
 from foveadent.errors import InputError
@@ -21,6 +23,7 @@ from foveadent.panoramic.arch import ARCH_WINDOW, UNNUMBERED
 from foveadent.panoramic.dentition import FDI_NUMBERS
 from foveadent.panoramic.instances import Teeth
 from foveadent.panoramic.networks.mask_rcnn_loss import mask_rcnn_loss
+from foveadent.panoramic.networks.place_encoding import PlaceEncoding
 
 _CLASSES = 1 + len(FDI_NUMBERS)
 _LEAST_SCORE = 0.3
@@ -30,7 +33,7 @@ _STRIDE = 32
 class MaskRCNNSegmenter(nn.Module):
     """A ResNet-50 with a feature pyramid, and one class for each of the 32 teeth.
 
-    The `small` one has a ResNet-18 and narrow heads, so that a CPU can train it.
+    The `small` one has three stages of a ResNet-18 and narrow heads, so that a CPU can train it.
     """
 
     window = ARCH_WINDOW
@@ -103,12 +106,28 @@ def _published_parts() -> dict[str, Any]:
     return {"backbone": trunk, "num_classes": _CLASSES}
 
 
-def _small_parts(width: int = 96) -> dict[str, Any]:
-    stages = {f"layer{index + 1}": str(index) for index in range(4)}
+def _small_parts(width: int = 64) -> dict[str, Any]:
+    stages, trunk = {f"layer{index + 1}": str(index) for index in range(3)}, resnet18()
+    for frozen in (trunk.conv1, trunk.bn1, trunk.layer1):
+        frozen.requires_grad_(False)
     return {
-        "backbone": BackboneWithFPN(resnet18(), stages, [64, 128, 256, 512], width),
+        "backbone": BackboneWithFPN(trunk, stages, [64, 128, 256], width, _Places(width)),
+        "rpn_anchor_generator": AnchorGenerator(((28,), (40,), (64,)), ((1.0, 2.0, 4.0),) * 3),
         "box_head": TwoMLPHead(width * 7 * 7, 512),
         "box_predictor": FastRCNNPredictor(512, _CLASSES),
         "mask_head": MaskRCNNHeads(width, (width,) * 3, 1),
         "mask_predictor": MaskRCNNPredictor(width, width // 2, _CLASSES),
     }
+
+
+class _Places(ExtraFPNBlock):
+    """For the finest level, from which the heads read. A short trunk cannot see the whole arch."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.place = PlaceEncoding(width)
+
+    def forward(
+        self, levels: list[Tensor], _trunk: list[Tensor], names: list[str]
+    ) -> tuple[list[Tensor], list[str]]:
+        return [self.place(levels[0]), *levels[1:]], names

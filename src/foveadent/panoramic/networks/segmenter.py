@@ -10,9 +10,9 @@ from foveadent.arrays import Array
 from foveadent.networks.resnet import ResNetTrunk
 from foveadent.panoramic.arch import ARCH_WINDOW as ARCH_WINDOW
 from foveadent.panoramic.instances import Teeth, separate_teeth
+from foveadent.panoramic.networks.place_encoding import PlaceEncoding
 
 _OFFSET_UNIT = (8.0, 20.0)  # Pixels, x and y: teeth are tall.
-_WAVES = 4
 
 
 class ToothMaps(NamedTuple):
@@ -35,7 +35,7 @@ class Segmenter(nn.Module):
         eighth, quarter, half = widths
         self.trunk = ResNetTrunk((1, 2, 2))
         self.narrow = _convolution(256, 128, 1)
-        self.place = nn.Conv2d(4 * _WAVES, 128, 1)
+        self.place = PlaceEncoding(128)
         self.context = nn.ModuleList(
             _convolution(128, 128, 3, dilation) for dilation in [(1, 2), (2, 4), (3, 6), (1, 1)]
         )
@@ -78,7 +78,7 @@ class Segmenter(nn.Module):
         return eighth, quarter, self.rises[2](quarter, half)
 
     def _in_context(self, coarse: Tensor) -> Tensor:
-        coarse = coarse + self.place(_waves(coarse))
+        coarse = self.place(coarse)
         for layer in self.context:
             coarse = coarse + layer(coarse)
         return coarse
@@ -140,14 +140,6 @@ def _convolution(
 def _doubled(maps: Tensor, times: int = 1) -> Tensor:
     with torch.autocast(maps.device.type, enabled=False):  # It would widen every map to 32 bits.
         return functional.interpolate(maps, scale_factor=2**times, mode="bilinear")
-
-
-def _waves(like: Tensor) -> Tensor:
-    """Tells each cell where it lies in the arch."""
-    lines = (torch.linspace(-1, 1, size, device=like.device) for size in like.shape[2:])
-    place = torch.stack(torch.meshgrid(*lines, indexing="ij"))
-    angles = torch.cat([place * (torch.pi / 2 * wave) for wave in range(1, _WAVES + 1)])
-    return torch.cat([angles.sin(), angles.cos()])[None]
 
 
 def _number_logits(kinds: Tensor) -> Tensor:
