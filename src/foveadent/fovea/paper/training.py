@@ -52,7 +52,7 @@ class LandmarkTrainer(BudgetTrainer):
         super().__init__(
             regressor,
             self._feedback,
-            torch.optim.Adam(regressor.parameters(), rate),
+            torch.optim.Adam(regressor.parameters(), rate, fused=True),
             steps=_EPOCHS * self.batches if steps is None else steps,
             schedule=lambda progress: 1.0 if progress < 0.5 else 0.1,
             clip_norm=None,
