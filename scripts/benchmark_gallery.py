@@ -16,6 +16,10 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+import foveadent.cli  # noqa: F401  Limits numpy's threads, as for any command.
+
+# isort: split
+
 import numpy as np
 import torch
 

@@ -17,6 +17,10 @@ from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
+import foveadent.cli  # noqa: F401  Limits numpy's threads, as for any command.
+
+# isort: split
+
 import click
 import cv2
 import torch

@@ -20,7 +20,20 @@ def test_after_the_first_two_inputs_are_worked_on_at_once_and_come_out_in_order(
         with pytest.raises(ZeroDivisionError):
             take()
         assert take() == -6
-    assert max(begun) <= 6
+    assert max(begun) <= 8
+
+
+def test_a_slow_input_does_not_leave_the_other_worker_idle():
+    third_after = threading.Event()
+
+    def work(number):
+        if number == 4:
+            third_after.set()
+        return number != 1 or third_after.wait(60)
+
+    with working_ahead(work, range(9), 2) as take:
+        assert take()
+        assert take()
 
 
 def test_one_image_keeps_every_core_and_a_batch_gives_them_back():

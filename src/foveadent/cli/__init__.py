@@ -12,6 +12,9 @@ from foveadent.cli.remedies import with_flags
 from foveadent.errors import InputError
 from foveadent.provenance import NOTICE
 
+# Read as numpy is imported. Our matrices are small, and its threads would only spin on the cores.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 
 class _Commands(click.Group):
     """Each command is the `command` of one module in this package."""

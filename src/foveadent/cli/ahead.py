@@ -57,7 +57,7 @@ def working_ahead(
         begun.extend(islice(waiting, 1 + ahead - len(begun)))
         output = begun.popleft().result()
         # Not before: libraries load their tables at first use, and two threads would both do so.
-        ahead = workers
+        ahead = 2 * workers  # A worker that finishes out of turn must find more to do.
         begun.extend(islice(waiting, ahead - len(begun)))
         return output
 
