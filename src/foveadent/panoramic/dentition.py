@@ -106,6 +106,8 @@ class Dentition:
     others: tuple[Other, ...] = ()
     other_labels: Array | None = field(default=None, repr=False)  # The label map of `others`
     out_of_view: frozenset[int] = frozenset()
+    turns: int = 0  # So many quarter turns anticlockwise make the image upright.
+    negative: bool = False
 
     @cached_property
     def all_labels(self) -> Array:

@@ -22,5 +22,8 @@ def places_out_of_view(frame: Array, shape: tuple[int, ...], shown: Array | None
         to_cells = arch.inverse(arch.ARCH_WINDOW.resized(shown.shape[1]).to_plane)
         cells = arch.apply(to_cells, arch.MEAN_CENTROIDS).reshape(2, 16, 2).astype(np.float32)
         chances = cv2.remap(shown, cells, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
-        is_shown &= median_filter(chances, (1, 3), mode="nearest").ravel() > 0.5
+        chances = median_filter(chances, (1, 3), mode="nearest")
+        # A lower third molar's place is so high that a lone maxilla's tuberosity can cover it.
+        chances[:, [0, -1]] = np.minimum(chances[:, [0, -1]], chances[:, [1, -2]])
+        is_shown &= chances.ravel() > 0.5
     return frozenset(np.array(FDI_NUMBERS)[~is_shown].tolist())

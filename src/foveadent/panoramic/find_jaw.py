@@ -19,6 +19,8 @@ from foveadent.panoramic.networks.locator import (
     whole_view,
 )
 
+_CLOSE_CALL = 2.5  # Between two poses' mean log probabilities
+
 
 class Pose(NamedTuple):
     turns: int  # `np.rot90` by this many makes the image upright.
@@ -33,14 +35,21 @@ class Jaw(NamedTuple):
 
 def judge_pose(locator: Locator, pixels: Array) -> Pose:
     """Tries the image in every pose, and takes the one that the eight answers best agree on."""
+    return likely_poses(locator, pixels)[0]
+
+
+def likely_poses(locator: Locator, pixels: Array) -> list[Pose]:
+    """The best pose, and the next if it is close. A lone maxilla passes for a turned mandible."""
     view = _view(pixels, whole_view(pixels.shape))
     estimate = _ask(
         locator, [np.rot90(view * sign, turns) for sign in (1, -1) for turns in range(4)]
     )
     logits = estimate.class_logits[:, :OTHER_SUBJECT].log_softmax(1).cpu().numpy()
-    agreement = np.sum([np.roll(row, -index) for index, row in enumerate(logits)], axis=0)
+    agreement = np.mean([np.roll(row, -index) for index, row in enumerate(logits)], axis=0)
     as_it_is, inverted = estimate.negative_logit.view(2, 4).mean(1)
-    return Pose(-int(agreement.argmax()) % 4, bool(as_it_is > inverted))
+    best = np.argsort(-agreement, kind="stable")[:2]
+    close = best[agreement[best] > agreement.max() - _CLOSE_CALL]
+    return [Pose(-int(index) % 4, bool(as_it_is > inverted)) for index in close]
 
 
 def find_jaw(locator: Locator, pixels: Array) -> Jaw:

@@ -1,7 +1,7 @@
 """Runs the bundle's networks on a radiograph."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -14,7 +14,7 @@ from foveadent.panoramic import arch
 from foveadent.panoramic.atlas.registration import import_ants, register_jaw
 from foveadent.panoramic.atlas.templates import load_atlas, load_atlases
 from foveadent.panoramic.dentition import Registration
-from foveadent.panoramic.find_jaw import find_jaw, judge_pose, look_at_jaw
+from foveadent.panoramic.find_jaw import Pose, find_jaw, likely_poses, look_at_jaw
 from foveadent.panoramic.find_teeth import find_teeth
 from foveadent.panoramic.instances import Teeth
 from foveadent.panoramic.orientation import Orientation, file_says_mirrored
@@ -23,6 +23,7 @@ from foveadent.radiograph.transform import over_batches
 JAW_METHODS = ("network", "syn", "multi-atlas")
 _LONGEST_SIDE = 1400  # The networks see nothing finer.
 _SHORTEST_SIDE = 32  # Stretched to a square, a thinner strip can pass for a jaw.
+_UPRIGHT_BONUS = 1.0  # In sure teeth, for the pose as stored, since most films are stored upright
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,21 @@ class PanoramicPrediction:
     negative: bool
     belief: float  # That the image is a panoramic
     registration: Registration | None
+    turns: int = 0
+
+
+class _Reading(NamedTuple):
+    """The image in one pose, and what was found in it."""
+
+    orientation: Orientation
+    pixels: Array
+    belief: float
+    teeth: Teeth
+    frame: Array
+
+    @property
+    def support(self) -> float:
+        return sum(self.teeth.scores.values()) + _UPRIGHT_BONUS * (self.orientation.turns == 0)
 
 
 class PanoramicInferer(Inferer):
@@ -53,11 +69,16 @@ class PanoramicInferer(Inferer):
     def __call__(self, inputs: Any, network: Any, mirror: bool = False) -> PanoramicPrediction:
         """`mirror` swaps the sides that the file would otherwise be taken to have."""
         small = _reduced(inputs.pixels)
-        pose = judge_pose(network.locator, small)
-        orientation = Orientation(pose.turns, mirror != file_says_mirrored(inputs, pose.turns))
-        pixels = orientation.displayed(1 - small if pose.negative else small)
-        jaw = find_jaw(network.locator, pixels)
-        teeth, frame = find_teeth(network.segmenter, pixels, jaw.frame)
+        poses = likely_poses(network.locator, small)
+
+        def read(pose: Pose) -> _Reading:
+            orientation = Orientation(pose.turns, mirror != file_says_mirrored(inputs, pose.turns))
+            pixels = orientation.displayed(1 - small if pose.negative else small)
+            jaw = find_jaw(network.locator, pixels)
+            found = find_teeth(network.segmenter, pixels, jaw.frame)
+            return _Reading(orientation, pixels, jaw.belief, *found)
+
+        orientation, pixels, belief, teeth, frame = max(map(read, poses), key=lambda r: r.support)
         points, registration = (
             register_jaw(pixels, frame, self._atlases)
             if self._atlases
@@ -71,9 +92,10 @@ class PanoramicInferer(Inferer):
             arch.compose(to_stored, frame),
             arch.apply(to_stored, points),
             orientation.mirrored,
-            pose.negative,
-            jaw.belief if min(small.shape) >= _SHORTEST_SIDE else 0.0,
+            poses[0].negative,
+            belief if min(small.shape) >= _SHORTEST_SIDE else 0.0,
             registration,
+            orientation.turns,
         )
 
 

@@ -57,6 +57,8 @@ class ToDentitiond(MapTransform):
             prediction.frame,
             prediction.registration,
             out_of_view=places_out_of_view(prediction.frame, shape, teeth.shown),
+            turns=prediction.turns,
+            negative=prediction.negative,
         ).with_labels(labels, teeth.scores)
         points = zip(JAW_LANDMARKS, prediction.jaw_points.tolist(), NEAREST_TOOTH, strict=True)
         landmarks = {

@@ -27,7 +27,7 @@ from foveadent.foid.scan import Scan
 from foveadent.panoramic.atlas.templates import BUNDLE as NUMBERING
 from foveadent.radiograph import Radiograph, read_radiograph
 
-_CACHE_FORMAT = 2
+_CACHE_FORMAT = 3
 
 
 @dataclass(frozen=True)
