@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -18,6 +19,19 @@ def test_the_person_comes_first(identifier, later, condition):
     assert (best.record.person, best.convincing) == ("P1", True)
     assert best.mirrored == (condition is Condition.MIRRORED)
     assert [other.convincing for other in others] == [False] * 3
+
+
+@pytest.mark.parametrize(
+    "change",
+    [np.rot90, lambda pixels: np.rot90(pixels, 2), lambda pixels: 1 - pixels],
+    ids=["on its side", "upside down", "negative"],
+)
+def test_a_turned_or_inverted_film_gives_the_same_match(identifier, later, change):
+    film = later(1)
+    changed = replace(film, pixels=np.ascontiguousarray(change(film.pixels)))
+    usual, best = (identifier.identify(each).candidates[0] for each in (film, changed))
+    assert (best.record.person, best.convincing, best.mirrored) == ("P1", True, False)
+    assert best.cosine == pytest.approx(usual.cosine, abs=0.02)
 
 
 def test_a_mirrored_film_is_said_to_be(identifier, later):

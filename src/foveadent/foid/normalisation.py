@@ -6,7 +6,9 @@ import numpy as np
 from foveadent.arrays import Array
 from foveadent.errors import InputError
 from foveadent.foid.scan import BITE, HEIGHT, IS_UPPER, TEETH, WIDTH, Scan
+from foveadent.panoramic import arch
 from foveadent.panoramic.dentition import FDI_NUMBERS, JAW_LANDMARKS, Dentition
+from foveadent.panoramic.orientation import Orientation
 
 # Medians over UFBA-425's training images, from the central incisor to the third molar: the
 # centroid's distance from the midline, its height below the bite, and the mask's deviation in y.
@@ -34,10 +36,10 @@ _FILM_VOTES = 1.0  # How many teeth the film's own size counts for, when the sca
 
 def normalise(pixels: Array, dentition: Dentition) -> Scan:
     """Raises `InputError` if the dentition has no key point at all."""
-    labels, points = dentition.labels, _key_points(dentition)
-    if dentition.mirrored:
-        pixels, labels = pixels[:, ::-1], labels[:, ::-1]
-        points = points * (-1, 1) + (pixels.shape[1] - 1, 0)
+    orientation = Orientation(dentition.turns, dentition.mirrored)
+    points = arch.apply(arch.inverse(orientation.to_stored(pixels.shape)), _key_points(dentition))
+    pixels = orientation.displayed(1 - pixels if dentition.negative else pixels)
+    labels = orientation.displayed(dentition.labels)
     scale, shift = _placement(labels, points[:TEETH])
     placed = _place_pixels(pixels, scale, shift)
     points = points * scale + shift
