@@ -103,7 +103,7 @@ def test_a_trained_comparator_is_scored_like_any_model(cli, ufba, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--recipe", "paper", "--small"], "have a small form"),
+        (["--recipe", "whole-scan", "--small"], "have a small form"),
         (["--recipe", "pdc", "--layers", 2], "not layers"),
     ],
 )

@@ -35,8 +35,8 @@ from foveadent.cli import options
 @click.option(
     "--small",
     is_flag=True,
-    help="A quicker form: smaller patches for the shipped recipe, or ResNet-18 on 256 pixels for "
-    "pdc, pgfa and mancs.",
+    help="A form that a CPU trains in minutes: smaller patches, or for pdc, pgfa and mancs a "
+    "ResNet-18 on a smaller scan.",
 )
 @click.option("--backbone", metavar="NAME", help="Any timm CNN. Default: the recipe's.")
 @click.option(

@@ -13,7 +13,7 @@ from foveadent.arrays import Array
 from foveadent.errors import InputError
 from foveadent.foid.baselines.comparator import Comparator
 from foveadent.foid.baselines.key_point_map import JAW_CODE
-from foveadent.foid.training.views import Views
+from foveadent.foid.training.views import TOO_FEW_PEOPLE, Views
 from foveadent.networks.precision import mixed_precision
 
 
@@ -68,7 +68,7 @@ class IdentityObjective(nn.Module):
     @property
     def views(self) -> Views:
         if self._views is None:
-            raise InputError("Training needs the panoramics of at least two people.")
+            raise InputError(TOO_FEW_PEOPLE)
         return self._views
 
     @cached_property

@@ -17,7 +17,7 @@ from foveadent.errors import InputError
 from foveadent.foid.matching.index import PRIOR_POINTS
 from foveadent.foid.network import FoidNetwork
 from foveadent.foid.scan import IS_LEFT, OTHER_SIDE
-from foveadent.foid.training.views import Views
+from foveadent.foid.training.views import TOO_FEW_PEOPLE, Views
 from foveadent.networks.precision import mixed_precision
 
 _PATCH_TEMPERATURE, _SCAN_TEMPERATURE = 0.1, 0.04
@@ -124,7 +124,7 @@ class JointObjective:
     @property
     def _views(self) -> Views:
         if self.views is None:
-            raise InputError("Training needs the panoramics of at least two people.")
+            raise InputError(TOO_FEW_PEOPLE)
         return self.views
 
     @cached_property

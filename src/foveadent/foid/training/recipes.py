@@ -18,12 +18,22 @@ from foveadent.foid.describer import ToScand
 from foveadent.foid.metadata import BUNDLE
 from foveadent.foid.patches import CutPatchesd
 from foveadent.foid.scan import Scan
-from foveadent.foid.training.views import Views
+from foveadent.foid.training.views import TOO_FEW_PEOPLE, Views
 from foveadent.labels.sidecars import Sidecars
 from foveadent.panoramic.label_maps import read_tooth_labels
 from foveadent.radiograph import read_radiograph
 
-_OVERLAYS = {"shipped": [], "paper": ["paper_train.json"], "whole-scan": ["whole_scan_train.json"]}
+_OVERLAYS = {
+    "shipped": [],
+    "paper": ["paper_train.json"],
+    "whole-scan": ["whole_scan_train.json"],
+    **{name: ["comparator_train.json"] for name in COMPARATORS},
+}
+_SMALL_OVERLAYS = {
+    "shipped": "small_train.json",
+    "paper": "paper_small_train.json",
+    **dict.fromkeys(COMPARATORS, "comparator_small_train.json"),
+}
 _OF_FOID_ONLY = "stage", "layers", "pooled", "opposite"
 
 
@@ -32,17 +42,16 @@ def train_model(
 ) -> None:
     """Writes a bundle to `out`. `settings` replace entries of `train.json`, unless None.
 
-    `small` gives the shipped recipe or a comparator a size that trains in minutes.
+    `small` gives the recipe a size that a CPU trains in minutes.
     """
+    if small and recipe not in _SMALL_OVERLAYS:
+        raise InputError(f"Only the recipes {', '.join(_SMALL_OVERLAYS)} have a small form.")
     if recipe in COMPARATORS:
         if given := [key for key in _OF_FOID_ONLY if settings.get(key) is not None]:
             raise InputError(f"A comparator takes a backbone and an augmentation, not {given[0]}.")
-        overlays = "comparator_train.json", *["comparator_small_train.json"] * small
-        train_bundle(BUNDLE, out, *overlays, method=recipe, **settings)
-    elif small and recipe != "shipped":
-        raise InputError(f"Only the recipes shipped, {', '.join(COMPARATORS)} have a small form.")
-    else:
-        train_bundle(BUNDLE, out, *_OVERLAYS[recipe], *["small_train.json"] * small, **settings)
+        settings["method"] = recipe
+    smaller = [_SMALL_OVERLAYS[recipe]] if small else []
+    train_bundle(BUNDLE, out, *_OVERLAYS[recipe], *smaller, **settings)
 
 
 def prepare_views(
@@ -58,7 +67,7 @@ def prepare_views(
     for number, film in enumerate(films):
         people[film.person].append(number)
     if len(people) < 2:
-        raise InputError("Training needs the panoramics of at least two people.")
+        raise InputError(TOO_FEW_PEOPLE)
     label_maps = Sidecars(masks) if masks else None
     if label_maps:
         label_maps.covered([film.path for film in films])

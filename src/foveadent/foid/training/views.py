@@ -12,6 +12,8 @@ from torch import Tensor
 from foveadent.arrays import Array
 from foveadent.foid.scan import TEETH
 
+TOO_FEW_PEOPLE = "Training needs the panoramics of at least two people."
+
 
 @dataclass(frozen=True)
 class Views:
