@@ -12,7 +12,8 @@ from foveadent.errors import InputError
 from foveadent.foid.matching.extent import Extent
 
 FALSE_MATCH_RATE = 0.002
-SIMILARITY_WEIGHT = 20.0  # Chosen on validation people, for the shipped recipe
+# On validation people, less finds fewer opposite sides, and more makes true pairs less convincing.
+SIMILARITY_WEIGHT = 40.0
 _FEWEST_RECORDS = 100  # A small gallery is not allowed a threshold below what was measured.
 _FEWEST_IN_TAIL = 20
 
