@@ -10,6 +10,7 @@ from foveadent.arrays import Array
 from foveadent.export.formats.canvas import Canvas
 from foveadent.panoramic.dentition import Dentition
 from foveadent.panoramic.notation import (
+    FDI_NUMBERS,
     IMPLANT,
     LABELS,
     MILK,
@@ -51,9 +52,10 @@ def teeth_overlay(
     texts = [(str(number(t.fdi)), complex(t.x, t.y), 0j) for t in dentition.teeth]
     for other in dentition.others:
         milk_name = label_name(other.label, universal=number(11) != 11)
-        texts.append(
-            (milk_name if other.kind == MILK else other.kind, complex(other.x, other.y), 0j)
-        )
+        # A word is wider than a tooth, so neighbours take turns above and below.
+        side = 0j if other.kind == MILK else 0.6j * (-1) ** FDI_NUMBERS.index(other.place)
+        name = milk_name if other.kind == MILK else other.kind
+        texts.append((name, complex(other.x, other.y), side))
     for name, point in dentition.landmarks.items():
         canvas.dot(complex(*point), _LANDMARK_COLOUR)
         inwards = 1 if point[0] < radiograph.pixels.shape[1] / 2 else -1
