@@ -1,5 +1,6 @@
 """Trains and cross-validates landmark models by running the bundle's configs."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from foveadent.bundles import model_folder, refusals_unwrapped, shipped_bundle, train_bundle
 from foveadent.ceph.evaluation.protocol import ImageResult
 from foveadent.ceph.tracer import BUNDLE, parse_tracer
-from foveadent.errors import InputError
+from foveadent.errors import InputError, InputWarning
 from foveadent.fovea.cases import Cases
 from foveadent.fovea.metadata import describe
 
@@ -59,9 +60,9 @@ def cross_validate(
         tested = [
             path for path, who in zip(cases.paths, patients, strict=True) if fold_of[who] == fold
         ]
-        model = out / f"fold{fold + 1}"
-        train_model(
-            model, images=[path for path in cases.paths if path not in tested], **training, **shared
-        )
-        trials += try_model(model, images=tested, spacing_mm=spacing_mm, **shared)
+        model, trained = out / f"fold{fold + 1}", [p for p in cases.paths if p not in tested]
+        # The labels were checked above. Here every other fold's rows would count as unused.
+        with warnings.catch_warnings(action="ignore", category=InputWarning):
+            train_model(model, images=trained, **training, **shared)
+            trials += try_model(model, images=tested, spacing_mm=spacing_mm, **shared)
     return trials

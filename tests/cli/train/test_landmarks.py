@@ -73,8 +73,9 @@ def test_two_processes_train_one_model(rings, tmp_path):
 
 def test_four_folds_try_every_labelled_image_once(cli, rings, tmp_path):
     options = "--folds", 4, "--out", tmp_path / "folds", "--steps", 1, "--imagenet", "none"
-    scores = json.loads(cli("evaluate", "landmarks", *rings, *options, "--json").stdout)
-    assert scores["images"] == 5
+    run = cli("evaluate", "landmarks", *rings, *options, "--json")
+    assert json.loads(run.stdout)["images"] == 5
+    assert "not among those given" not in run.stderr
     assert len(list(tmp_path.glob("folds/*/models/model.pt"))) == 4
 
 
