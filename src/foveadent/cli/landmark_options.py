@@ -45,7 +45,7 @@ labelled = options.together(
 
 budget = options.together(
     click.option(
-        "--paper", is_flag=True, help="Train the paper's configuration. Needs a GPU, or weeks."
+        "--paper", is_flag=True, help="Train the paper's configuration: hours a landmark."
     ),
     click.option(
         "--trunk",
