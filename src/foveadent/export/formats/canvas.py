@@ -68,10 +68,10 @@ class Canvas:
         return np.clip(at.real, -far, far) + 1j * np.clip(at.imag, -far, far)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=512)
 def _lettering(text: str, size: int) -> tuple[Array, Array]:
     """How much of each pixel the letters cover, and they with their rim. Both are centred."""
-    font = _font(size)
+    font = ImageFont.truetype(font_file(), size)
     patch = Image.new("L", (2 * round(font.getlength(text) / 2 + size / 2), 2 * size))
     ImageDraw.Draw(patch).text((patch.width / 2, size), text, 255, font, "mm")
     # FreeType's own stroke takes twenty times as long as the letters.
@@ -79,8 +79,3 @@ def _lettering(text: str, size: int) -> tuple[Array, Array]:
     letters = np.asarray(patch)
     rimmed = cv2.dilate(letters, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (reach, reach)))
     return cv2.cvtColor(letters, cv2.COLOR_GRAY2RGB), cv2.cvtColor(rimmed, cv2.COLOR_GRAY2RGB)
-
-
-@lru_cache(maxsize=64)
-def _font(size: int) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(font_file(), size)
