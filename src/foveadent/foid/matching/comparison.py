@@ -56,7 +56,7 @@ def keypoint_evidence(matches: int, teeth: int) -> float:
 
 def score_of(evidence: float) -> float:
     """The evidence on a scale of 0 to 1. It is not a probability."""
-    return float(1 - np.exp(-evidence / 30))
+    return float(1 - np.exp(-evidence / 15))
 
 
 def compare(query: Scan, record: Scan, matches: tuple[Array, Array]) -> Comparison:
