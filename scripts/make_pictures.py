@@ -37,8 +37,8 @@ ADVANCE_MM = 4
 
 def save(name: str, picture: bytes | Array) -> None:
     """Takes a PNG, or (rows, columns, RGB) bytes."""
-    page = Image.open(io.BytesIO(picture if isinstance(picture, bytes) else png_bytes(picture)))
-    page = page.convert("RGB")
+    png = picture if isinstance(picture, bytes) else png_bytes(picture)
+    page = Image.open(io.BytesIO(png)).convert("RGB")
     page.thumbnail((1400, 1400))
     page.save(PICTURES / f"{name}.jpg", quality=82)
 
