@@ -1,3 +1,4 @@
+import csv
 import json
 
 import numpy as np
@@ -22,6 +23,15 @@ def test_unseen_images_are_traced_as_well_as_the_doctors_agree(cli, data):
     scores = json.loads(cli("evaluate", "landmarks", *images, *labels, *options).stdout)
     assert (scores["images"], scores["refused"], scores["points_not_found"]) == (20, 0, 0)
     assert scores["overall"]["model"]["mean"] < scores["overall"]["observers"]["mean"]
+    assert 80 < scores["inside_radius"] < 96  # The model card has 83% for all of Test1.
+
+
+def test_the_radii_hold_nine_points_in_ten_in_the_convention_that_calibrated_them(cli, data):
+    aariz = data / "aariz"
+    rows = csv.DictReader((aariz / "images.csv").read_text().splitlines())
+    images = [aariz / "images" / row["image"] for row in rows if row["split"] == "test"][::2]
+    labels = "--labels", aariz / "junior.csv", "--labels", aariz / "senior.csv"
+    scores = json.loads(cli("evaluate", "landmarks", *images, *labels, "--json").stdout)
     assert 84 < scores["inside_radius"] < 96
 
 
