@@ -1,5 +1,6 @@
 """Draws lines, dots and names on a radiograph."""
 
+import threading
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
@@ -14,6 +15,7 @@ from foveadent.export.formats.typesetting import font_file
 MAX_SIDE = 4096
 
 _FRACTION_BITS = 4
+_FONT_LOCK = threading.Lock()  # A FreeType face serves one thread at a time.
 
 
 class Canvas:
@@ -71,11 +73,18 @@ class Canvas:
 @lru_cache(maxsize=512)
 def _lettering(text: str, size: int) -> tuple[Array, Array]:
     """How much of each pixel the letters cover, and they with their rim. Both are centred."""
-    font = ImageFont.truetype(font_file(), size)
-    patch = Image.new("L", (2 * round(font.getlength(text) / 2 + size / 2), 2 * size))
-    ImageDraw.Draw(patch).text((patch.width / 2, size), text, 255, font, "mm")
+    with _FONT_LOCK:
+        font = _font(size)
+        patch = Image.new("L", (2 * round(font.getlength(text) / 2 + size / 2), 2 * size))
+        ImageDraw.Draw(patch).text((patch.width / 2, size), text, 255, font, "mm")
     # FreeType's own stroke takes twenty times as long as the letters.
     reach = 2 * max(1, size // 12) + 1
     letters = np.asarray(patch)
     rimmed = cv2.dilate(letters, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (reach, reach)))
     return cv2.cvtColor(letters, cv2.COLOR_GRAY2RGB), cv2.cvtColor(rimmed, cv2.COLOR_GRAY2RGB)
+
+
+@lru_cache(maxsize=64)
+def _font(size: int) -> ImageFont.FreeTypeFont:
+    """A face's first word takes forty times as long as its next, since FreeType must hint it."""
+    return ImageFont.truetype(font_file(), size)
