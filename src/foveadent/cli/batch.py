@@ -85,6 +85,8 @@ def printing_warnings() -> Iterator[None]:
 
 def printable(text: str) -> str:
     """File names may hold terminal escapes, or bytes of another encoding."""
+    if text.replace("\n", "").isprintable():
+        return text
     return "".join(c if c.isprintable() or c == "\n" else "\N{REPLACEMENT CHARACTER}" for c in text)
 
 

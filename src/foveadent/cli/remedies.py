@@ -61,4 +61,6 @@ def with_flags(result: Any) -> Any:
         return result.worded(REMEDIES)
     if isinstance(result, dict):
         return {key: with_flags(value) for key, value in result.items()}
-    return [with_flags(value) for value in result] if isinstance(result, list) else result
+    if isinstance(result, list):  # Most hold an outline's coordinates.
+        return [value if isinstance(value, float) else with_flags(value) for value in result]
+    return result
