@@ -42,6 +42,7 @@ SERIES = 4  # Among which the CT slices are shared
 
 class Sample(NamedTuple):
     done: int
+    ready: int
     time: float
     node_cpu: float
     own_cpu: float
@@ -110,17 +111,19 @@ def send_study(template: Dataset, count: int, port: int) -> str:
     return study
 
 
-def sample(done: int, node: psutil.Process) -> Sample:
+def sample(done: int, ready: int, node: psutil.Process) -> Sample:
     processes = node, *node.children()
     cpu = sum(sum(each.cpu_times()[:2]) for each in processes)
     megabytes = sum(each.memory_info().rss for each in processes) / 1e6
-    return Sample(done, time.monotonic(), cpu, time.process_time(), megabytes)
+    return Sample(done, ready, time.monotonic(), cpu, time.process_time(), megabytes)
 
 
 def report_steady_state(samples: list[Sample]) -> None:
-    done, seconds, node_cpu, own_cpu, _ = np.subtract(samples[-1], samples[0])
+    delivered, ready, seconds, node_cpu, own_cpu, _ = np.subtract(samples[-1], samples[0])
+    done = delivered + min(ready, 0)  # Results that were made earlier would flatter it.
     print(
-        f"steady state: {done / seconds * 3600:.0f} an hour, at a load of {os.getloadavg()[1]:.1f}"
+        f"steady state: {done / seconds * 3600:.0f} an hour over {seconds:.0f} s, "
+        f"at a load of {os.getloadavg()[1]:.1f}"
     )
     print(f"CPU time an image: node {node_cpu / done:.3f} s, its peers {own_cpu / done:.3f} s")
     thirds = np.array_split([each.megabytes for each in samples], 3)
@@ -168,8 +171,8 @@ def main(images: tuple[Path, ...], count: int, slices: int, kills: int, workers:
                 archive.stop()
                 threading.Timer(OUTAGE_SECONDS, archive.start).start()
                 outage_at = count + 1
-            elif done > 0.55 * count and Spool(Path(spool)).counts()["ready"] < 5:
-                samples.append(sample(done, node))  # Results from the outage would flatter it.
+            elif done > 0.55 * count:
+                samples.append(sample(done, Spool(Path(spool)).counts()["ready"], node))
                 time.sleep(0.7)
             time.sleep(0.3)
         took, sent = time.monotonic() - started, list(sending)
