@@ -9,7 +9,7 @@ ABORT = 0xFFFF
 
 
 @contextmanager
-def archive(port=0, *, answer=lambda dataset: 0, tls=None, aborts_at=None):
+def archive(port=0, *, answer=lambda dataset: 0, tls=None, aborts_at=None, syntaxes=None):
     """Its `stored` has each object that `answer` accepted, and `address` is for --send-to."""
     stored = []
 
@@ -28,7 +28,9 @@ def archive(port=0, *, answer=lambda dataset: 0, tls=None, aborts_at=None):
             event.assoc.abort()
 
     entity = AE("ARCHIVE")
-    entity.supported_contexts, entity.maximum_pdu_size = AllStoragePresentationContexts, 2**20
+    entity.maximum_pdu_size = 2**20
+    for context in AllStoragePresentationContexts:
+        entity.add_supported_context(context.abstract_syntax, syntaxes or context.transfer_syntax)
     handlers = [(evt.EVT_C_STORE, store), (evt.EVT_REQUESTED, offered)]
     server = entity.start_server(("127.0.0.1", port), False, tls, handlers)
     server.stored, server.address = stored, f"ARCHIVE@127.0.0.1:{server.server_address[1]}"

@@ -43,6 +43,17 @@ def test_delivery_backs_off_but_not_after_a_restart_or_a_retry(cli, spool):
     assert (spool.counts()["delivered"], spool.age(), waiting.fault) == (1, 0, "")
 
 
+@pytest.mark.parametrize(
+    "taken",
+    [[uid.ImplicitVRLittleEndian], [uid.ImplicitVRLittleEndian, uid.ExplicitVRLittleEndian]],
+)
+def test_results_are_converted_only_for_an_archive_without_explicit_vr(spool, taken):
+    ready(spool)
+    with archive(syntaxes=taken) as pacs:
+        assert Delivery(spool, parse_destination(pacs.address)).step()
+    assert [each.file_meta.TransferSyntaxUID for each in pacs.stored] == [taken[-1]] * 2
+
+
 def test_a_refused_object_waits_for_a_retry_and_the_others_go(cli, spool):
     job = ready(spool)
     with archive(answer=lambda dataset: 0xC000 * (dataset.Modality == "DX")) as pacs:

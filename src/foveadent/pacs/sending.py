@@ -4,6 +4,7 @@ import socket
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import product
 from typing import Any, Protocol
 
 from pydicom import Dataset, uid
@@ -141,8 +142,10 @@ class _CStore:
     def _propose(self, classes: set[str]) -> Association:
         self._connections.close()
         entity = AE(self._peer.calling)
-        for sop_class in sorted(classes):
-            entity.add_requested_context(sop_class, _SYNTAXES)
+        # Offered both in one context, many archives choose Implicit VR. Converting a report to it
+        # takes longer than tracing the image.
+        for sop_class, syntax in product(sorted(classes), _SYNTAXES):
+            entity.add_requested_context(sop_class, syntax)
         self._association = self._connections.enter_context(associated(entity, self._peer))
         self._proposed = classes
         return self._association
