@@ -102,7 +102,7 @@ def main(images: list[Path]) -> None:
         report(f"first query among {RECORDS:,}, which reads the vectors", query, queries[:1])
         report(f"query among {RECORDS:,}, with evidence", query, queries)
         report(f"enrol among {RECORDS:,}", enrol, images[-QUERIES:])
-    print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")
+    print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9:.2f} GB")
 
 
 if __name__ == "__main__":

@@ -50,10 +50,6 @@ class History:
             if len(unmoved(each.visit.tracing, points)) >= LEAST_SHARED_POINTS
         ]
 
-    def next_revision(self, visit: Visit) -> int:
-        """0 for a case that has no history."""
-        return max((each.visit.revision + 1 for each in self.of(visit)), default=0)
-
     def carried(self, visit: Visit) -> Visit:
         """With the latest scale and details that a user gave the case."""
         versions = [visit, *(each.visit for each in self.of(visit))]
