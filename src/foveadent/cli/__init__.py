@@ -7,9 +7,10 @@ from typing import Any
 import click
 
 from foveadent import __version__
-from foveadent.cli.batch import disk_fault, printable, printing_warnings
+from foveadent.cli.batch import disk_fault, printing_warnings
 from foveadent.cli.remedies import with_flags
 from foveadent.errors import InputError
+from foveadent.files.names import printable
 from foveadent.provenance import NOTICE
 
 # Read as numpy is imported. Our matrices are small, and its threads would only spin on the cores.

@@ -14,6 +14,7 @@ import click
 
 from foveadent.cli.remedies import with_flags
 from foveadent.errors import InputError, InputWarning, Message
+from foveadent.files.names import printable
 
 Result = dict[str, Any]
 Input = TypeVar("Input")  # A path, or anything whose text names it
@@ -81,13 +82,6 @@ def printing_warnings() -> Iterator[None]:
     with warnings.catch_warnings(action="always", category=InputWarning):
         warnings.showwarning = show  # type: ignore[assignment]
         yield
-
-
-def printable(text: str) -> str:
-    """File names may hold terminal escapes, or bytes of another encoding."""
-    if text.replace("\n", "").isprintable():
-        return text
-    return "".join(c if c.isprintable() or c == "\n" else "\N{REPLACEMENT CHARACTER}" for c in text)
 
 
 def _attempt(

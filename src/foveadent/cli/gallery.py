@@ -8,9 +8,10 @@ from typing import Any
 import click
 
 from foveadent.cli import casework, gallery_options, options, panoramic_options
-from foveadent.cli.batch import exit_if_refused, printable, run_batch
+from foveadent.cli.batch import exit_if_refused, run_batch
 from foveadent.cli.start import load_libraries
 from foveadent.cli.table import print_rows
+from foveadent.files.names import printable
 from foveadent.gallery import Gallery
 from foveadent.gallery.casework.details import age_words
 

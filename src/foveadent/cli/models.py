@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from foveadent.cli import options
-from foveadent.cli.batch import printable
+from foveadent.files.names import printable
 from foveadent.model_store import BUNDLES, ModelStore
 
 _store = click.argument("store", type=options.FOLDER)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from foveadent.cli import analysis_options, options
-from foveadent.cli.batch import printable
+from foveadent.files.names import printable
 
 if TYPE_CHECKING:
     from foveadent.pacs.config import Config

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from foveadent.cli import gallery_options, options, panoramic_options
-from foveadent.cli.batch import printable
+from foveadent.files.names import printable
 
 
 @click.command("reconcile")

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from foveadent.cli.batch import printable
+from foveadent.files.names import printable
 from foveadent.files.text_table import text_table
 
 

@@ -16,4 +16,6 @@ def fold(name: str) -> str:
 
 def printable(text: str) -> str:
     """File names may hold terminal escapes, or bytes of another encoding."""
+    if text.replace("\n", "").isprintable():  # A result's JSON is too long to go through by letter.
+        return text
     return "".join(c if c.isprintable() or c == "\n" else "\N{REPLACEMENT CHARACTER}" for c in text)

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from foveadent.cli import options, panoramic_options
-from foveadent.cli.batch import printable
+from foveadent.files.names import printable
 
 _REAL = ("real", "real-side", "real-jaw", "real-fragment")
 _SIMULATED = ("whole", "half-jaw", "third-lost", "mirrored", "mandible", "maxilla")
