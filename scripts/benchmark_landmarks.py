@@ -68,7 +68,8 @@ def whole_command(image: Path, scratch: Path) -> None:
     rounds = [[to_first_line(command) for command in commands.values()] for _ in range(3)]
     for name, times in zip(commands, zip(*rounds, strict=True), strict=True):
         print(f"{name}: first line after {median(times):.1f} s")
-    print(f"peak memory: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024:.0f} MB")
+    peak_kb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    print(f"peak memory: {peak_kb * 1024 / 1e6:.0f} MB")
 
 
 def against_the_others(images: Sequence[Path], peer: Path | None) -> None:

@@ -41,7 +41,7 @@ def measure(name: str, images: list[Path], *options: str | Path) -> float:
     assert child.returncode == 0
     print(
         f"{name}: {(ended - started) / count:.3f} s an image, {cpu / count:.3f} s of CPU, "
-        f"{cpu / (ended - started):.2f} cores busy, peak {peak_kb / 1024:.0f} MB",
+        f"{cpu / (ended - started):.2f} cores busy, peak {peak_kb * 1024 / 1e6:.0f} MB",
         flush=True,
     )
     return (ended - started) / count
