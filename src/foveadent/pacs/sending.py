@@ -142,7 +142,7 @@ class _CStore:
     def _propose(self, classes: set[str]) -> Association:
         self._connections.close()
         entity = AE(self._peer.calling)
-        # Offered both in one context, many archives choose Implicit VR. Converting a report to it
+        # Offered both in one context, an archive may choose Implicit VR. Converting a report to it
         # takes longer than tracing the image.
         for sop_class, syntax in product(sorted(classes), _SYNTAXES):
             entity.add_requested_context(sop_class, syntax)
