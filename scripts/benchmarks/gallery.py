@@ -45,9 +45,8 @@ def report(what: str, work: Callable[[Any], object], inputs: Sequence[Any]) -> N
 
 
 def read_index(identifier: Identifier) -> Index:
-    network = identifier.describer.network
     with identifier.gallery.database.reading() as connection:
-        cache = IndexCache(network.features, network.slots)
+        cache = IndexCache(identifier.describer)
         return cache.get(connection, Phase.ANTE_MORTEM, None)[0]
 
 

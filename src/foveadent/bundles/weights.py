@@ -49,8 +49,8 @@ def _tried(name: str | None) -> torch.device | None:
         return None
 
 
-def read_weights(folder: Path | str) -> dict[str, Tensor]:
-    path = Path(folder, WEIGHTS)
+def read_weights(folder: Path | str, file: Path = WEIGHTS) -> dict[str, Tensor]:
+    path = Path(folder, file)
     try:
         return dict(torch.load(path, map_location="cpu", weights_only=True))
     except DAMAGED_WEIGHTS as error:
@@ -59,9 +59,9 @@ def read_weights(folder: Path | str) -> dict[str, Tensor]:
         ) from error
 
 
-def load_weights(network: nn.Module, folder: Path | str) -> nn.Module:
+def load_weights(network: nn.Module, folder: Path | str, file: Path = WEIGHTS) -> nn.Module:
     try:
-        network.load_state_dict(read_weights(folder))
+        network.load_state_dict(read_weights(folder, file))
     except RuntimeError as error:
         raise InputError(
             f"The weights in {folder} do not fit its metadata. Train again.", code="damaged-model"
@@ -69,15 +69,15 @@ def load_weights(network: nn.Module, folder: Path | str) -> nn.Module:
     return network.eval()
 
 
-def write_weights(network: nn.Module, folder: Path | str) -> None:
+def write_weights(network: nn.Module, folder: Path | str, file: Path = WEIGHTS) -> None:
     """Saves parameters in half precision, and statistics as they are, in one atomic step."""
     parameters = dict(network.named_parameters())
     state = {
         name: (value.half() if name in parameters else value).detach().cpu().contiguous()
         for name, value in network.state_dict().items()
     }
-    with replacing(Path(folder, WEIGHTS)) as file:
-        torch.save(state, file)
+    with replacing(Path(folder, file)) as partial:
+        torch.save(state, partial)
 
 
 def model_id(name: str, folder: Path | str) -> ModelId:

@@ -218,6 +218,7 @@ def conclusions(gallery: Path, incident: str | None, examiner: str, as_json: boo
 @_reader
 @gallery_options.incident
 @gallery_options.false_match_rate
+@gallery_options.intraoral
 @options.universal
 @options.check_view
 @options.model

@@ -1,7 +1,7 @@
 """`foveadent gallery enroll` and `attach`."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -20,6 +20,7 @@ from foveadent.gallery.charts.numbering import Numbering
 
 if TYPE_CHECKING:
     from foveadent.gallery.intake import Intake
+    from foveadent.gallery.regions import Regions
 
 _date = partial(
     click.option, "--date", "day", type=click.DateTime(["%Y-%m-%d"]), metavar="YYYY-MM-DD"
@@ -35,8 +36,8 @@ _date = partial(
     "--people",
     metavar="TABLE",
     type=options.FILE,
-    help="A table with the columns id, and any of name, sex, birth_date, age, date, image and "
-    "phase. Everyone in it is listed, with or without a file.",
+    help="A table with the columns id, and any of name, sex, birth_date, age, date, image, region "
+    "and phase. Everyone in it is listed, with or without a file.",
 )
 @click.option(
     "--charts",
@@ -52,6 +53,8 @@ _date = partial(
 @gallery_options.phase("ante-mortem", "When the images and charts were made.")
 @click.option("--incident", metavar="NAME", default="", help="The incident that they belong to.")
 @_date(help="Default: the file's.")
+@gallery_options.intraoral
+@gallery_options.regions
 @gallery_options.teeth
 @options.mirror
 @options.check_view
@@ -69,13 +72,16 @@ def enroll(
     phase: str,
     incident: str,
     day: datetime | None,
+    region: str | None,
+    regions: Path | None,
     teeth: Path | None,
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """Add people, their panoramics and their charts. The gallery is made if it does not exist.
+    """Add people, their radiographs and their charts. The gallery is made if it does not exist.
 
-    Any other image is kept as an exhibit, and so is every document if you name the people.
+    An image that cannot be searched is kept as an exhibit, and so is every document if you name
+    the people.
     """
     if person is not None and person_from_folder:
         raise click.UsageError("Give either --person or --person-from-folder.")
@@ -83,12 +89,13 @@ def enroll(
         raise click.UsageError("Give images, --people or --charts.")
     from foveadent.gallery.charts.table import ChartTable
     from foveadent.gallery.intake import Intake
+    from foveadent.gallery.regions import Regions
     from foveadent.gallery.roster import Roster
     from foveadent.radiograph.discover import find_images, find_images_and_documents
 
     is_named = person is not None or person_from_folder or people
     paths, documents = find_images_and_documents(inputs) if is_named else (find_images(inputs), [])
-    documents = _besides(documents, gallery, people, charts, teeth)
+    documents = _besides(documents, gallery, people, charts, teeth, regions)
     gallery_options.check_teeth(teeth, paths)
     acquired = day.date() if day else None
     roster = Roster(
@@ -102,11 +109,15 @@ def enroll(
     table = charts and ChartTable(
         charts, numbering=Numbering(numbering) if numbering else None, charted=acquired
     )
+    has_regions = roster.table and {"image", "region"} <= set(roster.table.columns)
+    said = Regions(region, regions or (people if has_regions else None), paths)
     opened = Gallery(gallery, create=True)
     intake = Intake(opened, roster, Phase(phase), incident)
     batch: Batch[Result] = Batch(Printer(_words), as_json, with_flags)
     if paths:
-        batch.run(paths, _enroller(intake, opened, inputs, paths, teeth, **reading))
+        _enrol_images(batch, intake, opened, inputs, paths, teeth, said, **reading)
+    if regions:
+        said.report_unused()
     batch.run(documents, intake.document)
     results = list(intake.rows(all=not inputs))
     if table:
@@ -118,16 +129,18 @@ def enroll(
     batch.exit_if_refused()
 
 
-def _enroller(
+def _enrol_images(
+    batch: Batch[Result],
     intake: "Intake",
     gallery: Gallery,
     inputs: Sequence[Path],
     paths: Sequence[Path],
     teeth: Path | None,
+    regions: "Regions",
     model: Path | None,
     device: str | None,
     **reading: Any,
-) -> Callable[[Path], Result]:
+) -> None:
     load_libraries()
     from foveadent.foid.corrections import corrections_reader
     from foveadent.gallery.identifier import Identifier
@@ -137,11 +150,12 @@ def _enroller(
     corrections, states = corrections_reader(teeth, paths), PresentationStates(inputs)
 
     def add(radiograph: Any, **about: Any) -> Any:
+        said = regions.of(Path(radiograph.source))
         return identifier.enroll(
-            radiograph, corrections=corrections(radiograph), **about, **reading
+            radiograph, corrections=corrections(radiograph), region=said, **about, **reading
         )
 
-    return partial(intake.image, read=states.read, enroll=add)
+    batch.run(paths, partial(intake.image, read=states.read, enroll=add))
 
 
 def _besides(files: Sequence[Path], gallery: Path, *others: Path | None) -> list[Path]:
@@ -172,7 +186,10 @@ def _words(result: Result) -> str:
         else ""
     )
     owner = f", as {result['person']}" if result["person"] else ""
-    return f"{result['source']}: {kind}{result['status']}{owner}"
+    if films := sum(each["kind"] == "intraoral" for each in result.get("records", ())):
+        kind = f"{films} intraoral film{'s' * (films > 1)} "
+    line = f"{result['source']}: {kind}{result['status']}{owner}"
+    return "\n  ".join(filter(None, [line, result.get("sides")]))
 
 
 @click.command()

@@ -6,11 +6,12 @@ from typing import Any
 
 import click
 
-from foveadent.cli import analysis_options, learning_options, options
+from foveadent.cli import analysis_options, gallery_options, learning_options, options
 from foveadent.files.names import printable
 
-_REAL = ("real", "real-side", "real-jaw", "real-fragment")
-_SIMULATED = ("whole", "half-jaw", "third-lost", "mirrored", "mandible", "maxilla")
+_REAL = ("real", "real-side", "real-jaw", "real-fragment", "real-windows")
+_SIMULATED = ("whole", "half-jaw", "third-lost", "mirrored", "mandible", "maxilla", "blurred")
+_INTRAORAL = ("periapical-in-region", "periapical", "bitewings", "periapical-among-bitewings")
 
 
 @click.group("evaluate")
@@ -122,20 +123,21 @@ def teeth(model: Path | None, as_json: bool, **settings: Any) -> None:
     "--condition",
     "conditions",
     multiple=True,
-    type=click.Choice([*_REAL, "opposite-sides", *_SIMULATED]),
+    type=click.Choice([*_REAL, "opposite-sides", *_SIMULATED, *_INTRAORAL]),
     help="Real films, whole or cut down; each left side against the right sides; or a kind of "
-    "simulated second exposure. May be repeated. Default: real with --people, else whole.",
+    "simulated second exposure or intraoral film. May be repeated. Default: real with --people, "
+    "else whole.",
 )
 @click.option(
     "--pad", "padding", multiple=True, type=options.EXISTING, help="Images that are only enrolled."
 )
 @click.option(
     "--methods",
-    type=click.Choice(["embedding", "usual", "all"]),
+    type=click.Choice(["embedding", "final", "usual", "baselines", "all"]),
     default="usual",
     show_default=True,
-    help="The embedding alone; with pixel correlation and re-ranking; or also with an untrained "
-    "encoder, keypoints alone and local features, which is slow.",
+    help="The embedding alone; the final score alone; both, with pixel correlation; also with "
+    "SIFT's keypoints; or also with an untrained encoder and local features, which is slow.",
 )
 @click.option(
     "--calibrate",
@@ -161,20 +163,63 @@ def identity(
     Give people whom the model was not trained on.
     """
     from foveadent.bundles.configs import evaluate_model
-    from foveadent.foid.evaluation.methods import EMBEDDING, METHODS
+    from foveadent.foid.evaluation.methods import EMBEDDING, FOR_INTRAORAL, METHODS, RERANKED
     from foveadent.foid.evaluation.tally import identity_tables
     from foveadent.foid.metadata import BUNDLE
 
     if calibrate:
         _calibrate(model, as_json, **settings)
         return
-    chosen = {"embedding": [EMBEDDING], "all": METHODS}.get(methods)
+    sets = {
+        "embedding": [EMBEDDING],
+        "final": [RERANKED],
+        "baselines": FOR_INTRAORAL,
+        "all": METHODS,
+    }
+    chosen = sets.get(methods)
     scores = evaluate_model(BUNDLE, model, methods=chosen, **settings)
     click.echo(json.dumps(scores) if as_json else printable(identity_tables(scores)))
 
 
+@command.command()
+@options.images
+@click.option(
+    "--people", required=True, type=options.FILE, help="A table with the columns image and person."
+)
+@gallery_options.regions
+@click.option(
+    "--pad", "padding", multiple=True, type=options.EXISTING, help="Images that are only enrolled."
+)
+@click.option(
+    "--calibrate",
+    "out",
+    type=options.FOLDER,
+    help="Fit what is convincing to these films, and write a model with that to this folder.",
+)
+@options.scores_as_json
+@options.model
+@options.device_name
+def intraoral(
+    images: tuple[Path, ...], people: Path, regions: Path | None, as_json: bool, **settings: Any
+) -> None:
+    """Search with each of your real films among all the others, and print the ranks.
+
+    Give intraoral films, with other films of the same people from other days. Until a model is
+    calibrated on those of at least 40 people, no match with an intraoral film is convincing.
+    """
+    from foveadent.foid.evaluation.calibrating import evaluate_intraoral
+    from foveadent.foid.evaluation.tally import identity_tables
+    from foveadent.gallery.regions import Regions
+    from foveadent.radiograph import find_images
+
+    said = Regions(None, regions, find_images(images))
+    scores = evaluate_intraoral(images, people, said.of, **settings)
+    done = f"\nCalibrated. Use it with --model {settings['out']}" if settings["out"] else ""
+    click.echo(json.dumps(scores) if as_json else printable(identity_tables(scores) + done))
+
+
 def _calibrate(model: Path | None, as_json: bool, conditions: Any, **settings: Any) -> None:
-    from foveadent.foid.evaluation.protocol import calibrate
+    from foveadent.foid.evaluation.calibrating import calibrate
 
     if model is None or conditions:
         raise click.UsageError("--calibrate needs your own --model, and takes no --condition.")

@@ -34,6 +34,25 @@ teeth = click.option(
     help="Corrected tooth numbers: a label map, markups, a table or a `teeth` result. For several "
     "images, a folder of such files, named like the images.",
 )
+intraoral = options.together(
+    click.option(
+        "--intraoral",
+        is_flag=True,
+        help="Also read periapicals, bitewings and mounts. A DICOM file may say so itself.",
+    ),
+    click.option(
+        "--region",
+        metavar="TEETH",
+        help="What an intraoral film shows, such as 36, 34-37 or 'lower left molars'. "
+        "Default: the file's codes, or else it is searched for.",
+    ),
+)
+regions = click.option(
+    "--regions",
+    metavar="TABLE",
+    type=options.FILE,
+    help="The same for each film, in the columns image and region.",
+)
 rows_as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 narrow = click.option(
     "--narrow",

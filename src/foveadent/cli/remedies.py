@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import click
+
 from foveadent.errors import Message
 
 REMEDIES = {
@@ -34,6 +36,10 @@ REMEDIES = {
     "no-image": "Name the image with --image.",
     "no-imagenet": "Add --no-imagenet.",
     "no-imagenet-file": "Give --imagenet a safetensors file, or `none` for random weights.",
+    "intraoral-not-calibrated": "Compare the first candidates by eye, or calibrate it on real "
+    "pairs with `foveadent evaluate intraoral`.",
+    "no-intraoral-model": "Drop --model, or teach it with `foveadent train intraoral`.",
+    "region-guessed": "If you know it, give --region or --regions.",
     "no-label-map": "Add one, or drop --masks.",
     "no-original": "Name its folder with --originals.",
     "no-post-mortem": "Enrol some with --phase post-mortem.",
@@ -69,12 +75,19 @@ REMEDIES = {
     "unknown-condition": "See --help.",
     "wrong-model": "Give the --out of the `foveadent train` for this job.",
 }
+_IN_A_GALLERY = REMEDIES | {
+    "not-a-panoramic": "For a periapical, a bitewing or a mount, add --intraoral. For a panoramic, "
+    "add --skip-view-check, and check every tooth."
+}
 
 
 def with_flags(result: Any) -> Any:
     """A message, or a result with messages in it, as the command line words it."""
     if isinstance(result, Message):
-        return result.worded(REMEDIES)
+        context = click.get_current_context(silent=True)
+        return result.worded(
+            _IN_A_GALLERY if context and "intraoral" in context.params else REMEDIES
+        )
     if isinstance(result, dict):
         return {key: with_flags(value) for key, value in result.items()}
     if isinstance(result, list):  # Most hold an outline's coordinates.

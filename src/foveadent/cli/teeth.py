@@ -39,13 +39,14 @@ def command(
         raise click.UsageError("--dicom is for result files. Give --out as well.")
 
     load_libraries()
+    from foveadent.cli.ahead import sharing_cores, working_ahead
     from foveadent.export.writers.folder import Rendered
     from foveadent.export.writers.teeth import TeethWriter
     from foveadent.panoramic.numberer import ToothNumberer
     from foveadent.radiograph import find_images
     from foveadent.radiograph.presentation import PresentationStates
 
-    paths, numberer = find_images(inputs), ToothNumberer(**numbering)
+    paths = find_images(inputs)
     writer = TeethWriter(out, paths, universal=universal, dicom=dicom)
     states = PresentationStates(inputs)
 
@@ -54,4 +55,7 @@ def command(
         dentition = numberer.number(radiograph, mirror=mirror, check_view=check_view)
         return writer.render(radiograph, dentition)
 
-    run_batch(writer, paths, number, as_json)
+    with sharing_cores(len(paths)) as workers:
+        numberer = ToothNumberer(**numbering)
+        with working_ahead(number, paths, workers) as numbered:
+            run_batch(writer, paths, lambda _: numbered(), as_json)

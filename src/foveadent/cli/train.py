@@ -177,6 +177,38 @@ def identity(out: Path, **settings: Any) -> None:
     _train("foid", out, **settings)
 
 
+@command.command()
+@options.images
+@options.trained_out
+@options.model
+@learning_options.people
+@click.option(
+    "--validate",
+    "val_images",
+    multiple=True,
+    type=options.EXISTING,
+    help="Panoramics of other people. The encoder that does best on them is kept.",
+)
+@click.option(
+    "--others",
+    multiple=True,
+    type=options.EXISTING,
+    help="Radiographs of other kinds, such as cephalograms, to learn to refuse.",
+)
+@click.option(
+    "--steps", type=click.IntRange(min=1), help="For each of two networks. Default: 1400."
+)
+@click.option("--minutes", type=options.POSITIVE, help="Time budget. Default: 120.")
+@options.seed
+@options.device_name
+def intraoral(out: Path, model: Path | None, **settings: Any) -> None:
+    """Teach an identity model intraoral films, which it simulates from your panoramics.
+
+    What it knows of panoramics stays as it is. Run the same command again to resume.
+    """
+    _train("foid", out, recipe="intraoral", base=model, **settings)
+
+
 def _train(bundle: str, out: Path, **settings: Any) -> None:
     from foveadent.training.processes import is_first
     from foveadent.training.recipes import train_model

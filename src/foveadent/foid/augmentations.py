@@ -16,7 +16,7 @@ from torch.nn import functional
 _PLANE = (1, 2)
 
 
-class _EachPatch(RandomizableTransform):
+class EachPatch(RandomizableTransform):
     def __call__(self, data: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
         patches, labels, numbers = (
             torch.as_tensor(data[k]) for k in ("patches", "labels", "numbers")
@@ -50,7 +50,7 @@ class _EachPatch(RandomizableTransform):
         return shown.gather(1, lots.argmax(1, keepdim=True))[:, 0]
 
 
-class RandToothReductiond(_EachPatch):
+class RandToothReductiond(EachPatch):
     """Sets one tooth to the mean intensity of what is not tooth."""
 
     def __init__(self, prob: float = 0.2) -> None:
@@ -61,7 +61,7 @@ class RandToothReductiond(_EachPatch):
         return torch.where(tooth, _mean(patches, labels == 0), patches), labels * ~tooth
 
 
-class RandDentalArtifactd(_EachPatch):
+class RandDentalArtifactd(EachPatch):
     """Adds a bracket or a filling, of a brightness between 220 and 255.
 
     A bracket is a square of 60% of the tooth's width, at 60 to 80% of its height from the apex.
@@ -84,7 +84,7 @@ class RandDentalArtifactd(_EachPatch):
         return torch.where(metal, self._uniform(220, 255) / 255, patches), labels
 
 
-class RandRigidPatchd(_EachPatch):
+class RandRigidPatchd(EachPatch):
     """Turns by up to 10 degrees and shifts by up to 15 pixels.
 
     The paper does not scale. `stretch` does, by up to that factor's logarithm in x and in y.
@@ -109,7 +109,7 @@ class RandRigidPatchd(_EachPatch):
         return resampled(patches, labels, x * across, y * down)
 
 
-class RandContrastShiftd(_EachPatch):
+class RandContrastShiftd(EachPatch):
     """Scales intensities about their mean by 0.6 to 1.4, clipped to the range that they had."""
 
     def _changed(self, patches: Tensor, labels: Tensor, fdi: Tensor) -> tuple[Tensor, Tensor]:
@@ -118,7 +118,7 @@ class RandContrastShiftd(_EachPatch):
         return scaled.clamp(patches.amin(_PLANE, True), patches.amax(_PLANE, True)), labels
 
 
-class RandPatchNoised(_EachPatch):
+class RandPatchNoised(EachPatch):
     """Adds Gaussian noise of 0.1 of the patch's maximum, which averages down in larger pixels."""
 
     def __init__(self, *, std: float = 0.1, pixel_size: float = 1) -> None:
@@ -130,7 +130,7 @@ class RandPatchNoised(_EachPatch):
         return patches + noise, labels
 
 
-class RandOtherMachined(_EachPatch):
+class RandOtherMachined(EachPatch):
     """Not in the paper: another sharpness and tone curve, and uneven shading."""
 
     def __init__(self, prob: float = 0.9) -> None:
@@ -146,7 +146,7 @@ class RandOtherMachined(_EachPatch):
         return (sharp + shade).clamp(0, 1) ** self._uniform(-0.5, 0.5).exp(), labels
 
 
-class RandOpposingJawd(_EachPatch):
+class RandOpposingJawd(EachPatch):
     """Not in the paper: what lies beyond a tooth's crown moves with the bite, or is not there."""
 
     def __init__(self, prob: float = 0.8, *, shift: float = 25, pixel_size: float = 1) -> None:
@@ -164,7 +164,7 @@ class RandOpposingJawd(_EachPatch):
         return patches + gone * (self._uniform(-0.2, 0.3).clamp(min=0) - patches), labels
 
 
-class RandBendPatchd(_EachPatch):
+class RandBendPatchd(EachPatch):
     """Not in the paper: a smooth deformation by about `shift` pixels, as of another anatomy."""
 
     def __init__(self, prob: float = 0.8, *, shift: float = 8, pixel_size: float = 1) -> None:
@@ -178,7 +178,7 @@ class RandBendPatchd(_EachPatch):
         return resampled(patches, labels, x + moves[:, 0], y + moves[:, 1])
 
 
-class RandBlendPeopled(_EachPatch):
+class RandBlendPeopled(EachPatch):
     """Not in the paper: lets the patch `stride` places on in the batch show through."""
 
     def __init__(self, prob: float = 0.5, *, stride: int) -> None:

@@ -19,7 +19,14 @@ from foveadent.labels.sidecars import Sidecars
 from foveadent.panoramic.dentition import JAW_LANDMARKS, Dentition
 from foveadent.panoramic.label_maps.segments import read_tooth_labels
 from foveadent.panoramic.label_maps.worded_names import parse_worded
-from foveadent.panoramic.notation import FDI_NUMBERS, LABELS, ToothNumberError
+from foveadent.panoramic.notation import (
+    FDI_NUMBERS,
+    LABELS,
+    ToothNumberError,
+    kind_of,
+    label_of,
+    place_of,
+)
 from foveadent.radiograph import Radiograph
 
 # An FDI label map in the stored frame, or a point (x, y) on every tooth by its FDI number.
@@ -96,7 +103,12 @@ def renumbered(scan: Scan, numbers: Mapping[int, int | None]) -> Scan:
     if np.isnan(points).all():
         raise CorrectionsError("Nothing would be left to compare. Delete the record instead.")
     out_of_view = scan.out_of_view - set(numbers.values())
-    return replace(scan, labels=table[scan.labels], points=points, out_of_view=out_of_view)
+    moved = ((kind_of(each), int(table[place_of(each)])) for each in scan.prostheses)
+    prostheses = frozenset(label_of(kind, place) for kind, place in moved if place)
+    labels = table[scan.labels]
+    return replace(
+        scan, labels=labels, points=points, out_of_view=out_of_view, prostheses=prostheses
+    )
 
 
 def _relabel(dentition: Dentition, points: Mapping[int, tuple[float, float]]) -> Array:

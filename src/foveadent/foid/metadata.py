@@ -7,18 +7,24 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from foveadent.bundles.folders import METADATA, reading_metadata
+from foveadent.bundles.folders import METADATA, reading_metadata, shipped_bundle, trained_configs
+from foveadent.bundles.weights import write_weights
 from foveadent.errors import InputError
 from foveadent.files.atomic import write_durably
 from foveadent.foid.comparators import COMPARATORS, Comparator, CutScanWithKeyPointsd
-from foveadent.foid.matching.calibration import Calibration
+from foveadent.foid.intraoral.network import WEIGHTS as INTRAORAL_WEIGHTS
+from foveadent.foid.intraoral.network import IntraoralNetwork
+from foveadent.foid.matching.calibration import Calibration, Extent
 from foveadent.foid.network import FoidNetwork, PatchEncoder
 from foveadent.foid.patches import CutPatchesd
 from foveadent.foid.scan import KEY_POINTS
+from foveadent.training.processes import is_first
 from foveadent.training.saving import saving_bundle
 
 BUNDLE = "foid"
-_FORMAT = 2  # Format 1 is always pooled, and has one calibration for every extent.
+# Format 1 is always pooled, and has one calibration for every extent. Format 2's has no lead,
+# and it has no networks for intraoral films.
+_FORMAT = 3
 
 
 class ArchitectureError(InputError):
@@ -119,11 +125,32 @@ def save(
             image.update(num_channels=1, channel_def={"0": "the whole scan"})
 
 
-def write_calibration(folder: Path, calibration: dict[str, Any], local: dict[str, Any]) -> None:
+def save_intraoral(network: IntraoralNetwork, *, like: Path | str, to: Path | str) -> None:
+    """Writes the bundle `like` with these networks, and without the calibration of earlier ones."""
+    if is_first():
+        copy_bundle(Path(like), Path(to))
+        write_weights(network, to, INTRAORAL_WEIGHTS)
+        calibration = read_settings(to).calibration.to_json()
+        calibration["parts"].pop(Extent.INTRAORAL, None)
+        write_calibration(Path(to), calibration)
+
+
+def copy_bundle(like: Path, to: Path) -> None:
+    """With the very same weights, so that a gallery needs no reindexing for it."""
+    for name, text in trained_configs(shipped_bundle(BUNDLE)).items():
+        write_durably(to / "configs" / name, text)
+    for file in (like / METADATA, like / "LICENSE", *like.glob("docs/*"), *like.glob("models/*")):
+        if file.is_file():
+            write_durably(to / file.relative_to(like), file.read_bytes())
+
+
+def write_calibration(
+    folder: Path, calibration: dict[str, Any], local: dict[str, Any] | None = None
+) -> None:
     """`local` is for the score without the learned similarity, which models trained from this
     bundle start with.
     """
     with reading_metadata(folder, "foid", _FORMAT) as metadata:
-        metadata.update(calibration=calibration, local_calibration=local)
+        metadata |= {"calibration": calibration} | ({"local_calibration": local} if local else {})
     metadata["foid_model_format"] = _FORMAT
     write_durably(folder / METADATA, (json.dumps(metadata, indent=4) + "\n").encode())

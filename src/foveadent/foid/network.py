@@ -150,11 +150,11 @@ def _transformer(width: int, layers: int) -> nn.ModuleList:
 
 def _even_contrast(patches: Tensor) -> Tensor:
     """Removes shading, and keeps bright metal from drowning the anatomy beside it."""
-    detail = patches - _local_mean(patches)
-    return detail / (_local_mean(detail.abs()) + 0.02)
+    detail = patches - local_mean(patches)
+    return detail / (local_mean(detail.abs()) + 0.02)
 
 
-def _local_mean(patches: Tensor) -> Tensor:
+def local_mean(patches: Tensor) -> Tensor:
     for window, padding in (((11, 1), (5, 0)), ((1, 11), (0, 5))):
         patches = functional.avg_pool2d(patches, window, 1, padding, count_include_pad=False)
     return patches

@@ -9,7 +9,7 @@ from foveadent.foid.scan import BITE, HEIGHT, IS_UPPER, TEETH, WIDTH, Scan
 from foveadent.panoramic import arch
 from foveadent.panoramic.arch import Orientation
 from foveadent.panoramic.dentition import JAW_LANDMARKS, Dentition
-from foveadent.panoramic.notation import FDI_NUMBERS
+from foveadent.panoramic.notation import FDI_NUMBERS, MILK, PONTIC, UPPER_ARCH, kind_of, place_of
 
 # Medians over UFBA-425's training images, from the central incisor to the third molar: the
 # centroid's distance from the midline, its height below the bite, and the mask's deviation in y.
@@ -32,6 +32,7 @@ MEAN_POINTS = BITE + np.concatenate(
 )
 _MEAN_LENGTHS = np.concatenate([[*jaw[::-1], *jaw] for jaw in _LENGTHS])
 _FILM = np.array([906, 512])  # What a whole film usually spans in the common frame
+_CROWN_TO_CENTROID = 28
 _FILM_VOTES = 1.0  # How many teeth the film's own size counts for, when the scale is estimated
 
 
@@ -40,16 +41,37 @@ def normalise(pixels: Array, dentition: Dentition) -> Scan:
     orientation = Orientation(dentition.turns, dentition.mirrored)
     points = arch.apply(arch.inverse(orientation.to_stored(pixels.shape)), key_points(dentition))
     pixels = orientation.displayed(1 - pixels if dentition.negative else pixels)
-    labels = orientation.displayed(dentition.labels)
-    scale, shift = _placement(labels, points[:TEETH])
+    labels, prostheses = by_place(orientation.displayed(dentition.all_labels))
+    scale, shift = _placement(orientation.displayed(dentition.labels), points[:TEETH])
     placed = _place_pixels(pixels, scale, shift)
     points = points * scale + shift
+    labels = _place(labels, scale, shift, cv2.INTER_NEAREST)
+    for label in prostheses:
+        place = place_of(label)
+        points[FDI_NUMBERS.index(place)] = arch.centroids(labels, [place])[0] + _to_root(label)
     points[~in_view(placed, points)] = np.nan
     if np.isnan(points).all():
         cause = "No tooth or jaw landmark was found. Give a panoramic radiograph."
         raise InputError(cause, code="no-key-points")
-    labels = _place(labels, scale, shift, cv2.INTER_NEAREST)
-    return Scan(placed, labels, points, dentition.out_of_view)
+    shown = (n for n in prostheses if np.isfinite(points[FDI_NUMBERS.index(place_of(n)), 0]))
+    unseen = dentition.out_of_view | dentition.not_formed
+    return Scan(placed, labels, points, unseen, frozenset(shown))
+
+
+def by_place(labels: Array) -> tuple[Array, frozenset[int]]:
+    """A label map as a scan holds it, and its prostheses. A tooth keeps its place from them."""
+    table, prostheses = np.zeros(256, np.uint8), set()
+    for label in np.flatnonzero(np.bincount(labels.ravel())[1:]) + 1:
+        if kind_of(label) != MILK and (place := place_of(label)) not in table:
+            table[label] = place
+            prostheses |= {int(label)} - {place}
+    return np.asarray(cv2.LUT(labels, table)), frozenset(prostheses)
+
+
+def _to_root(label: int) -> tuple[int, int]:
+    """A pontic's key point is where its tooth's was, so that the two can be compared."""
+    way = -1 if place_of(label) in UPPER_ARCH else 1
+    return 0, way * _CROWN_TO_CENTROID * (kind_of(label) == PONTIC)
 
 
 def in_view(pixels: Array, points: Array) -> Array:

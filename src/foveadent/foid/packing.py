@@ -1,6 +1,7 @@
 """Scans and keypoints as bytes, without loss. A change here is a new gallery format.
 
-A scan may end after its labels, and then has no place that is known to be out of view.
+After a scan's labels comes a byte for each place that is out of view and for each prosthesis, and
+a 1 if the film is intraoral.
 """
 
 import zlib
@@ -9,7 +10,9 @@ import numpy as np
 
 from foveadent.foid.matching.keypoints import Keypoints
 from foveadent.foid.scan import HEIGHT, KEY_POINTS, WIDTH, Scan
+from foveadent.panoramic.notation import FDI_NUMBERS
 
+_INTRAORAL = 1
 _POINT_BYTES = len(KEY_POINTS) * 2 * 8
 _IMAGE_BYTES = 2 * HEIGHT * WIDTH
 _KEYPOINT = np.dtype([("place", "<f4", 3), ("descriptor", "u1", 128)])
@@ -18,7 +21,8 @@ _KEYPOINT = np.dtype([("place", "<f4", 3), ("descriptor", "u1", 128)])
 def pack_scan(scan: Scan) -> bytes:
     # Differences between neighbours compress much better than pixels do.
     steps = np.diff(np.stack([scan.pixels, scan.labels]), prepend=np.uint8(0))
-    parts = scan.points.astype("<f8").tobytes(), steps.tobytes(), bytes(sorted(scan.out_of_view))
+    facts = sorted([*scan.out_of_view, *scan.prostheses, *[_INTRAORAL] * scan.intraoral])
+    parts = scan.points.astype("<f8").tobytes(), steps.tobytes(), bytes(facts)
     return zlib.compress(b"".join(parts), 1)
 
 
@@ -27,7 +31,9 @@ def unpack_scan(packed: bytes) -> Scan:
     steps = np.frombuffer(raw, np.uint8, _IMAGE_BYTES, _POINT_BYTES).reshape(2, HEIGHT, WIDTH)
     pixels, labels = steps.cumsum(-1, dtype=np.uint8)
     points = np.frombuffer(raw[:_POINT_BYTES], "<f8").reshape(-1, 2)
-    return Scan(pixels, labels, points, frozenset(raw[_POINT_BYTES + _IMAGE_BYTES :]))
+    facts = frozenset(raw[_POINT_BYTES + _IMAGE_BYTES :])
+    places = facts.intersection(FDI_NUMBERS)
+    return Scan(pixels, labels, points, places, facts - places - {_INTRAORAL}, _INTRAORAL in facts)
 
 
 def pack_keypoints(keypoints: Keypoints) -> bytes:

@@ -34,6 +34,8 @@ class CutPatchesd(Transform):
         centres = BITE[None] if self.whole_scan else scan.points
         numbers = [0] if self.whole_scan else [*FDI_NUMBERS, *[0] * (len(KEY_POINTS) - TEETH)]
         smooth = scan.smoothed(0.4 * self.step) / 255
+        if scan.intraoral:  # Its encoder knows the film's edge by the zeros beyond it.
+            smooth *= scan.pixels > 0
         return {
             **data,
             "patches": self._cut(smooth, centres, cv2.INTER_LINEAR),

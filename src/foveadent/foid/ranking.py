@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from foveadent.arrays import Array
 from foveadent.errors import InputError
 from foveadent.foid.describer import Describer, Description
-from foveadent.foid.matching.calibration import Calibration, extent_of
+from foveadent.foid.matching.calibration import Calibration
 from foveadent.foid.matching.comparison import ScanComparison, compare, keypoint_evidence
 from foveadent.foid.matching.index import Index
 from foveadent.foid.matching.keypoints import Keypoints, match_keypoints
@@ -41,27 +41,26 @@ class Records(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class RecordMatch:
-    """One record against the query, which was turned over if `mirrored`. `cosine` is their
+    """One record against the `query`, which was turned over if `mirrored`. `cosine` is their
     learned similarity.
+
+    Intraoral films count together. Then this is the best pair, of the query's `film` of that
+    number, and its evidence includes that of the person's other pairs, which are in `more`.
     """
 
     key: int
     mirrored: bool
     cosine: float
     pairs: tuple[Array, Array]
+    query: Description = field(repr=False)
     comparison: ScanComparison | None = None
+    film: int = 0
+    more: tuple["RecordMatch", ...] = ()
 
     @property
     def evidence(self) -> float:
         """Never more than 0 until the two have been compared closely."""
         return self.comparison.evidence if self.comparison else -1 / (1 + len(self.pairs[0]))
-
-    def convinces(self, calibration: Calibration, records: int, false_match_rate: float) -> bool:
-        """By the query's threshold, or by a higher one where the record shares less of it."""
-        return self.comparison is not None and all(
-            self.evidence >= calibration.threshold(records, false_match_rate, extent=extent)
-            for extent in (extent_of(self.comparison.registration.scan), self.comparison.extent)
-        )
 
 
 def both_ways(describer: Describer, scan: Scan) -> tuple[Description, Description]:
@@ -80,7 +79,7 @@ def rank(
     records: Records,
     *,
     people: int,
-    similarity_weight: float = 0,
+    calibration: Calibration,
 ) -> list[RecordMatch]:
     """The shortlist, best first. At least `people` people in it have been compared closely."""
     length = max(SHORTLIST if index.slots == 1 else _KEY_POINT_SHORTLIST, 3 * people)
@@ -90,25 +89,18 @@ def rank(
         for key, cosine in zip(keys[way, :count].tolist(), cosines[way].tolist(), strict=False):
             with suppress(DamagedRecordError):
                 pairs = match_keypoints(query[way].keypoints, records.keypoints(key))
-                matches.append(RecordMatch(key, bool(way), cosine, pairs))
-    return compare_best(query, matches, records, people, similarity_weight)
+                matches.append(RecordMatch(key, bool(way), cosine, pairs, query[way]))
+    return compare_best(matches, records, people, calibration)
 
 
 def compare_best(
-    query: tuple[Description, Description],
-    matches: list[RecordMatch],
-    records: Records,
-    people: int,
-    similarity_weight: float,
+    matches: list[RecordMatch], records: Records, people: int, calibration: Calibration
 ) -> list[RecordMatch]:
     """Orders `matches`, and compares the first `people` people, and at least ten, closely."""
-    teeth = int(query[0].scan.present[:TEETH].sum())
-
-    def learned(match: RecordMatch) -> float:
-        return similarity_weight * max(match.cosine, 0)
 
     def promise(match: RecordMatch) -> tuple[float, float]:
-        return keypoint_evidence(len(match.pairs[0]), teeth) + learned(match), match.cosine
+        local = keypoint_evidence(len(match.pairs[0]), int(match.query.scan.present[:TEETH].sum()))
+        return calibration.evidence(match.cosine, local), match.cosine
 
     matches = sorted(matches, key=promise, reverse=True)
     compared: dict[Hashable, int] = {}
@@ -118,7 +110,8 @@ def compare_best(
             break
         if compared.get(person, 0) < _RECORDS_A_PERSON:
             with suppress(DamagedRecordError):
-                close = compare(query[match.mirrored].scan, records.scan(match.key), match.pairs)
-                matches[place] = replace(match, comparison=replace(close, learned=learned(match)))
+                close = compare(match.query.scan, records.scan(match.key), match.pairs)
+                evidence = calibration.evidence(match.cosine, close.local_evidence)
+                matches[place] = replace(match, comparison=replace(close, evidence=evidence))
                 compared[person] = compared.get(person, 0) + 1
     return sorted(matches, key=lambda match: -max(match.evidence, 0))

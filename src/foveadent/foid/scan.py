@@ -1,14 +1,15 @@
-"""A panoramic in the common frame, where every arch has the same size and place."""
+"""A film in the common frame, where every arch has the same size and place."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import cv2
 import numpy as np
 
 from foveadent.arrays import Array
+from foveadent.panoramic import arch
 from foveadent.panoramic.dentition import JAW_LANDMARKS
-from foveadent.panoramic.notation import FDI_NUMBERS, UPPER_ARCH
+from foveadent.panoramic.notation import FDI_NUMBERS, PERMANENT, UPPER_ARCH, kind_of, place_of
 
 WIDTH, HEIGHT = 960, 544  # A pixel is about 0.25 mm.
 BITE = np.array([(WIDTH - 1) / 2, 296.0])  # Where the central incisors meet
@@ -20,8 +21,6 @@ IS_UPPER = np.isin(FDI_NUMBERS, UPPER_ARCH)
 IS_LEFT = np.array([*(fdi // 10 in (2, 3) for fdi in FDI_NUMBERS), *(False, True) * 3])
 
 OTHER_SIDE = np.array([*range(15, -1, -1), *range(31, 15, -1), 33, 32, 35, 34, 37, 36])
-_OTHER_NUMBER = np.zeros(256, np.uint8)
-_OTHER_NUMBER[list(FDI_NUMBERS)] = np.take(FDI_NUMBERS, OTHER_SIDE[:TEETH])
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,24 +28,35 @@ class Scan:
     """`pixels` is uint8 (HEIGHT, WIDTH), and 0 only where the film shows nothing. `labels` holds
     FDI numbers. `points` is (38, 2), x and y in this frame, and NaN where a key point is absent.
     `out_of_view` holds the FDI numbers of places that the film is known not to show.
+
+    An implant or a pontic is a key point too, under the number of its place. `prostheses` has
+    their labels, such as 136. An `intraoral` film fills only its own part of the frame.
     """
 
     pixels: Array = field(repr=False)
     labels: Array = field(repr=False)
     points: Array = field(repr=False)
     out_of_view: frozenset[int] = frozenset()
+    prostheses: frozenset[int] = frozenset()
+    intraoral: bool = False
 
     @property
     def present(self) -> Array:
         return np.isfinite(self.points[:, 0])
 
+    def kind_at(self, fdi: int) -> str:
+        """Of what stands in that place, if anything does."""
+        return next((kind_of(n) for n in self.prostheses if place_of(n) == fdi), PERMANENT)
+
     def mirrored(self) -> "Scan":
         """The scan that the film would give if it were turned over."""
-        return Scan(
-            self.pixels[:, ::-1].copy(),
-            _OTHER_NUMBER[self.labels[:, ::-1]],
-            self.points[OTHER_SIDE] * (-1, 1) + (WIDTH - 1, 0),
-            frozenset(_OTHER_NUMBER[list(self.out_of_view)].tolist()),
+        return replace(
+            self,
+            pixels=self.pixels[:, ::-1].copy(),
+            labels=arch.OTHER_SIDE[self.labels[:, ::-1]],
+            points=self.points[OTHER_SIDE] * (-1, 1) + (WIDTH - 1, 0),
+            out_of_view=frozenset(arch.OTHER_SIDE[list(self.out_of_view)].tolist()),
+            prostheses=frozenset(arch.OTHER_SIDE[list(self.prostheses)].tolist()),
         )
 
     def smoothed(self, sigma: float, *, shrink: int = 1) -> Array:

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from foveadent.fovea.context_refiner import ContextRefiner, Gaussians
 from foveadent.fovea.network import FoveaNetwork
-from foveadent.networks.int8 import Int8Network
+from foveadent.networks.int8 import Int8Network, int8_path
 from foveadent.networks.view_head import Estimate
 from foveadent.networks.voting import Votes
 
@@ -31,10 +31,6 @@ class Backend(NamedTuple):
 def torch_backend(network: FoveaNetwork) -> Backend:
     refiner = network.refiner
     return Backend(TORCH, network.finder, _Context(refiner), _Glimpses(refiner))
-
-
-def int8_path(model: Path | str, stage: str) -> Path:
-    return Path(model, "models", f"{stage}.int8.onnx")
 
 
 def fingerprint(network: FoveaNetwork) -> str:

@@ -29,13 +29,15 @@ class Annotator:
 
     def __init__(self, connection: sqlite3.Connection, query: Query, among: Phase) -> None:
         self._connection, self._phase, self._among = connection, query.phase, among
-        self.keys = keys_of_image(connection, query.sha256)
+        self.keys = keys_of_image(connection, query.first.sha256)
         self._conclusions = Conclusions(read_conclusions(connection))
         own = f"{_SUBJECTS} WHERE sha256 = ? AND phase = ?"
-        row = connection.execute(own, (query.sha256, query.phase)).fetchone()
+        row = connection.execute(own, (query.first.sha256, query.phase)).fetchone()
         known = Subject.of(row) if row else Subject(query.details, None)
         given = {key: value for key, value in vars(query.details).items() if value}
-        self.query = Subject(replace(known.details, **given), query.acquired or known.acquired)
+        self.query = Subject(
+            replace(known.details, **given), query.first.acquired or known.acquired
+        )
 
     def misfits(self, records: Collection[int]) -> set[int]:
         rows = self._connection.execute(f"{_SUBJECTS} WHERE phase = ?", [self._among])

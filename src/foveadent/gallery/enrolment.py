@@ -1,20 +1,20 @@
 """Adds one radiograph to a gallery, in one transaction."""
 
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 from typing import Any, Literal
 
 from foveadent.errors import InputError, Message, warnings_json
-from foveadent.foid.describer import Description
+from foveadent.foid.describer import Describer, Description
 from foveadent.foid.packing import pack_scan
 from foveadent.gallery import features, naming
 from foveadent.gallery.casework import editing, exhibits
 from foveadent.gallery.casework.details import read_details
 from foveadent.gallery.charts.proposal import keep_proposal
-from foveadent.gallery.model import PANORAMIC, Phase, Record
+from foveadent.gallery.model import INTRAORAL, PANORAMIC, Phase, Record
 from foveadent.gallery.people import read_record
 from foveadent.gallery.rows import incident_name, owner_of, storable
 from foveadent.gallery.trail import audit
@@ -26,11 +26,20 @@ Status = Literal["enrolled", "unchanged", "corrected", "repaired"]
 
 @dataclass(frozen=True)
 class Enrolment:
+    """A mount has one of `records` for each of its films. `sides` is what was assumed of a
+    panoramic that has just been read.
+    """
+
     source: str = field(repr=False)
-    record: Record
+    records: tuple[Record, ...]
     status: Status
     warnings: tuple[str, ...] = field(repr=False)
     model: ModelId
+    sides: str = ""
+
+    @property
+    def record(self) -> Record:
+        return self.records[0]
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -39,6 +48,8 @@ class Enrolment:
             "incident": self.record.incident,
             "status": self.status,
             "record": self.record.to_json(),
+            "records": [each.to_json() for each in self.records],
+            "sides": self.sides,
             **warnings_json(self.warnings),
             **self.model.to_json(),
         }
@@ -59,7 +70,7 @@ class EnrolmentRequest:
     source: str = field(repr=False)
     sha256: str
     corrected: bool
-    model: ModelId
+    describer: Describer = field(repr=False)
     details: Mapping[str, Any] = field(default_factory=dict, repr=False)
     pixel_checksum: str = ""
     sides: str = ""
@@ -67,7 +78,7 @@ class EnrolmentRequest:
 
     def check(self, connection: sqlite3.Connection) -> Enrolment | None:
         """Raises `InputError` if it must be refused. Returns the enrolment if it is a repeat."""
-        features.require_weights(connection, self.model)
+        features.require_weights(connection, self.describer)
         incident = incident_name(connection, self.incident) or ""
         if (record := self._already(connection, incident)) is None:
             naming.check_attribution(connection, self.who, incident)
@@ -89,50 +100,89 @@ class EnrolmentRequest:
             warnings.append(
                 Message("date-kept", "The record keeps its date.", "To change that, edit it.")
             )
-        return Enrolment(self.source, record, "unchanged", tuple(warnings), self.model)
+        films = (
+            e
+            for e in self._same_image(connection)
+            if (e.key, e.sha256) == (record.key, record.sha256)
+        )
+        return Enrolment(
+            self.source, tuple(films), "unchanged", tuple(warnings), self.describer.model
+        )
+
+    def is_whole(self, connection: sqlite3.Connection, repeat: Enrolment) -> bool:
+        stored, size = features.StoredRecords(connection), self.describer.network.features
+        return all(stored.is_whole(each.number, size) for each in repeat.records)
 
     def write(
-        self, connection: sqlite3.Connection, description: Description, dentition: Dentition
+        self,
+        connection: sqlite3.Connection,
+        films: Sequence[Description],
+        dentition: Dentition | None,
     ) -> Enrolment:
-        """Checks again, since another writer may have come between."""
-        status: Status
+        """Checks again, since another writer may have come between. Only a panoramic has a
+        `dentition`.
+        """
+        status: Status = "enrolled"
         if repeat := self.check(connection):
-            number, status, warnings = repeat.record.number, "corrected", list(repeat.warnings)
-            stored = features.StoredRecords(connection)
-            if not stored.is_whole(number, description.embedding.size):
-                status = "repaired"
-            elif not self.corrected or pack_scan(stored.scan(number)) == pack_scan(
-                description.scan
-            ):
+            numbers, warnings = [each.number for each in repeat.records], list(repeat.warnings)
+            status = "corrected" if self.is_whole(connection, repeat) else "repaired"
+            if status == "corrected" and not self._changes(connection, numbers, films):
                 return self.with_details(connection, repeat)
-            connection.execute(
-                "UPDATE records SET corrected = ? WHERE number = ?", (self.corrected, number)
-            )
+            if len(numbers) != len(films):
+                cause = (
+                    f"It has {len(numbers)} records, but {len(films)} films are now found in it."
+                )
+                raise InputError(
+                    cause, code="films-differ", remedy="Delete them, and enrol it again."
+                )
+            query = "UPDATE records SET corrected = ? WHERE number = ?"
+            connection.executemany(query, [(self.corrected, number) for number in numbers])
         else:
             incident = incident_name(connection, self.incident) or ""
             warnings = naming.check_attribution(connection, self.who, incident)
             person = naming.person_number(connection, self.who, incident)
             warnings += (
                 Message("already-enrolled", f"{_already_words(each, incident)}, too.")
-                for each in self._same_image(connection)
+                for each in {e.key: e for e in self._same_image(connection)[::-1]}.values()
                 if each.incident != incident
             )
-            number, status = self._insert(connection, person), "enrolled"
+            numbers = [self._insert(connection, person) for _ in films]
             exhibits.forget(connection, self.sha256, incident, person)
         if self.upload:
             self.upload.keep(connection)
+        for number, film in zip(numbers, films, strict=True):
+            self._describe(connection, number, film, dentition)
+            detail, model = (
+                f"{self.phase} record {number} {status}",
+                self.describer.model_of(film.scan),
+            )
+            audit(connection, "enroll", detail, record=number, sha256=self.sha256, model=model)
+        records = tuple(read_record(connection, number) for number in numbers)
+        said = tuple(warnings), self.describer.model, dentition.sides if dentition else ""
+        return self.with_details(connection, Enrolment(self.source, records, status, *said))
+
+    def _changes(
+        self, connection: sqlite3.Connection, numbers: Sequence[int], films: Sequence[Description]
+    ) -> bool:
+        stored = map(features.StoredRecords(connection).scan, numbers)
+        return self.corrected and [*map(pack_scan, stored)] != [pack_scan(e.scan) for e in films]
+
+    def _describe(
+        self,
+        connection: sqlite3.Connection,
+        number: int,
+        film: Description,
+        dentition: Dentition | None,
+    ) -> None:
         place = "" if self.upload else storable(str(Path(self.source).absolute()))
-        film = number, PANORAMIC, place, self.sides, dentition.model.weights_sha256
-        connection.execute("INSERT OR REPLACE INTO films VALUES (?, ?, ?, ?, ?, 0)", film)
+        numbering = dentition.model if dentition else self.describer.model_of(film.scan)
+        kind = INTRAORAL if film.scan.intraoral else PANORAMIC
+        row = number, kind, place, self.sides, numbering.weights_sha256
+        connection.execute("INSERT OR REPLACE INTO films VALUES (?, ?, ?, ?, ?, 0)", row)
         exposure = number, self.pixel_checksum
         connection.execute("INSERT OR REPLACE INTO exposures VALUES (?, ?)", exposure)
-        features.write_description(connection, number, description, self.model)
-        keep_proposal(connection, number, description.scan, (e.label for e in dentition.others))
-        detail = f"{self.phase} record {number} {status}"
-        audit(connection, "enroll", detail, record=number, sha256=self.sha256, model=self.model)
-        record = read_record(connection, number)
-        written = Enrolment(self.source, record, status, tuple(warnings), self.model)
-        return self.with_details(connection, written)
+        features.write_description(connection, number, film, self.describer)
+        keep_proposal(connection, number, film.scan, dentition.milk_teeth if dentition else ())
 
     def with_details(self, connection: sqlite3.Connection, enrolment: Enrolment) -> Enrolment:
         """Stores `details`, and warns where they contradict the file or an earlier table."""
@@ -142,7 +192,8 @@ class EnrolmentRequest:
         person = owner_of(connection, record.number)
         old, details = vars(read_details(connection, person)), dict(self.details)
         acquired = details.pop("acquired", record.acquired)
-        editing.edit_file(connection, record, acquired, record.phase)
+        for each in enrolment.records:
+            editing.edit_file(connection, each, acquired, each.phase)
         editing.edit_person(connection, person, details)
         warnings = [
             Message("details-changed", f"The {words} was {old[key]}, and is now {details[key]}.")
@@ -152,7 +203,7 @@ class EnrolmentRequest:
         is_corrected = enrolment.status == "unchanged" and connection.total_changes > before
         return replace(
             enrolment,
-            record=read_record(connection, record.number),
+            records=tuple(read_record(connection, each.number) for each in enrolment.records),
             status="corrected" if is_corrected else enrolment.status,
             warnings=(*enrolment.warnings, *warnings),
         )

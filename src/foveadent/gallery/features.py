@@ -5,7 +5,7 @@ import threading
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,20 +13,21 @@ from foveadent.arrays import Array
 from foveadent.errors import InputError, Message
 from foveadent.files.database import is_damage
 from foveadent.foid import packing
-from foveadent.foid.describer import Description
+from foveadent.foid.describer import Describer, Description
+from foveadent.foid.intraoral.reader import NAME as INTRAORAL_MODEL
 from foveadent.foid.matching.index import Index
 from foveadent.foid.matching.keypoints import Keypoints
 from foveadent.foid.ranking import DamagedRecordError
 from foveadent.foid.scan import WIDTH, Scan
-from foveadent.gallery.model import Phase, Record
+from foveadent.gallery.model import INTRAORAL, Phase, Record
 from foveadent.gallery.people import read_record
 from foveadent.gallery.rows import owner_of
-from foveadent.provenance import ModelId
 
 Part = TypeVar("Part")
 
 _IN_SCOPE = (
-    "SELECT r.number FROM records r JOIN people p ON p.number = r.person "
+    "SELECT r.number, f.kind FROM records r JOIN people p ON p.number = r.person "
+    "LEFT JOIN films f ON f.record = r.number "
     "WHERE r.phase = ? AND p.incident = coalesce(?, p.incident)"
 )
 _HALF_ONE = 0x3C00  # The bits of 1.0 in half precision, which no part of a unit vector passes
@@ -94,17 +95,23 @@ def _sound_vector(raw: bytes, features: int) -> Array:
     return bits.view("<f2")
 
 
+class Searchable(NamedTuple):
+    """`embeddings` lacks the `damaged` records, and intraoral ones that the model left `unread`."""
+
+    embeddings: Index
+    damaged: set[int]
+    unread: set[int]
+
+
 class IndexCache:
     """Keeps the latest search's embeddings in memory until the gallery changes."""
 
-    def __init__(self, features: int, slots: int = 1) -> None:
-        self._features, self._slots, self._lock = features, slots, threading.Lock()
-        self._held: dict[object, tuple[Index, set[int]]] = {}
+    def __init__(self, describer: Describer) -> None:
+        self._features, self._slots = describer.network.features, describer.network.slots
+        self._reads_intraoral, self._lock = describer.intraoral is not None, threading.Lock()
+        self._held: dict[object, Searchable] = {}
 
-    def get(
-        self, connection: sqlite3.Connection, phase: Phase, incident: str | None
-    ) -> tuple[Index, set[int]]:
-        """The index, and the records that it lacks because their embedding cannot be read."""
+    def get(self, connection: sqlite3.Connection, phase: Phase, incident: str | None) -> Searchable:
         scope = phase.value, incident
         key = scope, connection.execute("SELECT token FROM revision").fetchone()[0]
         with self._lock:
@@ -113,50 +120,63 @@ class IndexCache:
                 self._held[key] = self._read(connection, scope)
             return self._held[key]
 
-    def _read(
-        self, connection: sqlite3.Connection, scope: tuple[str, str | None]
-    ) -> tuple[Index, set[int]]:
+    def _read(self, connection: sqlite3.Connection, scope: tuple[str, str | None]) -> Searchable:
         stored, keys = StoredRecords(connection), list[int]()
-        numbers = sorted(row[0] for row in connection.execute(_IN_SCOPE, scope))
+        kinds = dict(connection.execute(_IN_SCOPE, scope))
+        intraoral = {number for number, kind in kinds.items() if kind == INTRAORAL}
+        unread = set() if self._reads_intraoral else intraoral
+        numbers = sorted(kinds.keys() - unread)
         vectors = np.empty((len(numbers), self._features), np.float16)
         for number in numbers:
             with suppress(DamagedRecordError):
                 vectors[len(keys)] = stored.vector(number, self._features)
                 keys.append(number)
-        return Index(np.array(keys, np.int64), vectors[: len(keys)], self._slots), stored.damaged
+        kept = frozenset(intraoral - unread - stored.damaged)
+        index = Index(np.array(keys, np.int64), vectors[: len(keys)], self._slots, kept)
+        return Searchable(index, stored.damaged, unread)
 
 
 def write_description(
-    connection: sqlite3.Connection, record: int, description: Description, model: ModelId
+    connection: sqlite3.Connection, record: int, description: Description, describer: Describer
 ) -> None:
     packed = packing.pack_keypoints(description.keypoints), packing.pack_scan(description.scan)
     connection.execute("INSERT OR REPLACE INTO scans VALUES (?, ?, ?)", (record, *packed))
     connection.execute("DELETE FROM matches WHERE record = ?", [record])
-    write_embedding(connection, record, description, model)
+    write_embedding(connection, record, description, describer)
 
 
 def write_embedding(
-    connection: sqlite3.Connection, record: int, description: Description, model: ModelId
+    connection: sqlite3.Connection, record: int, description: Description, describer: Describer
 ) -> None:
-    vector = description.embedding.astype("<f2").tobytes()
+    vector, model = (
+        description.embedding.astype("<f2").tobytes(),
+        describer.model_of(description.scan),
+    )
     connection.execute(
         "INSERT OR REPLACE INTO embeddings VALUES (?, ?, ?, ?)",
         (record, model.name, model.weights_sha256, vector),
     )
 
 
-def stale_records(connection: sqlite3.Connection, model: ModelId) -> list[int]:
-    """Those that other weights embedded."""
+def stale_records(connection: sqlite3.Connection, describer: Describer) -> list[int]:
+    """Those that other weights embedded, and that `describer` could."""
     # Unlike !=, two ranges are answered from the index.
     rows = connection.execute(
-        "SELECT record FROM embeddings WHERE weights_sha256 < ?1 OR weights_sha256 > ?1",
-        [model.weights_sha256],
+        "SELECT record, model, weights_sha256 FROM embeddings "
+        "WHERE weights_sha256 < ?1 OR weights_sha256 > ?1",
+        [describer.model.weights_sha256],
     )
-    return [row[0] for row in rows]
+    reader = describer.intraoral
+    return [
+        record
+        for record, name, weights in rows
+        if name != INTRAORAL_MODEL or (reader and weights != reader.model.weights_sha256)
+    ]
 
 
-def require_weights(connection: sqlite3.Connection, model: ModelId) -> None:
-    if stale := stale_records(connection, model):
+def require_weights(connection: sqlite3.Connection, describer: Describer) -> None:
+    if stale := stale_records(connection, describer):
+        model = describer.model
         raise InputError(
             f"Other weights than this model's ({model.weights_sha256[:12]}) embedded {len(stale)} "
             "of the gallery's records.",

@@ -12,10 +12,12 @@ from tqdm import tqdm
 
 from foveadent.bundles.folders import model_folder
 from foveadent.bundles.weights import WEIGHTS
-from foveadent.errors import InputError, Message
+from foveadent.errors import InputError, Message, TooLargeError
 from foveadent.files.hashes import remembered_sha256
 from foveadent.foid.corrections import Corrections, renumbered
-from foveadent.foid.describer import load_describer
+from foveadent.foid.dental_work import dental_work
+from foveadent.foid.describer import Reading, Region, load_describer
+from foveadent.foid.intraoral.reader import MOST_FILMS
 from foveadent.foid.matching.calibration import FALSE_MATCH_RATE
 from foveadent.foid.ranking import DamagedRecordError
 from foveadent.gallery import features, naming, reconciliation, reindexing
@@ -26,13 +28,21 @@ from foveadent.gallery.charts.proposal import keep_proposal
 from foveadent.gallery.charts.search import ChartSearch
 from foveadent.gallery.enrolment import Enrolment, EnrolmentRequest
 from foveadent.gallery.features import StoredRecords
-from foveadent.gallery.model import Conclusion, Person, PersonDetails, Phase, Record, Verdict
+from foveadent.gallery.model import (
+    INTRAORAL,
+    Conclusion,
+    Person,
+    PersonDetails,
+    Phase,
+    Record,
+    Verdict,
+)
 from foveadent.gallery.pair import PairEvidence, pair_evidence
 from foveadent.gallery.people import coverage, read_record
 from foveadent.gallery.reconciliation import Reconciliation
 from foveadent.gallery.rows import no_such_person, several_incidents
 from foveadent.gallery.search import Searcher
-from foveadent.gallery.shortlist import Query, Shortlist
+from foveadent.gallery.shortlist import Query, QueryFilm, Shortlist
 from foveadent.gallery.store import Gallery
 from foveadent.gallery.trail import audit
 from foveadent.model_store import is_store
@@ -70,10 +80,15 @@ class Identifier:
         dentition: Dentition | None = None,
         details: Mapping[str, Any] | None = None,
         upload: Original | None = None,
+        intraoral: bool = False,
+        region: Region = None,
     ) -> Enrolment:
         """The record is on the disk when this returns. Enrolling an image again changes nothing,
-        unless it comes with new `corrections` or `details`, is now said to be a `mirror` image, or
-        its record is damaged.
+        unless it comes with new `corrections` or `details`, is now said to be a `mirror` image or
+        to show a `region`, or its record is damaged.
+
+        An `intraoral` film may have a `region`, such as "36" or "upper left molars". Each film of
+        a mount becomes a record.
 
         `dentition` spares the numbering, if the caller has done it already. `details` has fields
         of `PersonDetails`, or the record's `acquired`, which replace what the gallery holds. The
@@ -92,7 +107,7 @@ class Identifier:
             radiograph.source,
             _sha256(radiograph),
             corrections is not None or mirror,
-            self.describer.model,
+            self.describer,
             details,
             radiograph.pixel_checksum,
             " ".join(radiograph.patient_orientation or ()),
@@ -100,29 +115,33 @@ class Identifier:
         )
         with self.gallery.database.reading() as connection:
             repeat = request.check(connection)
-            size = self.describer.network.features
-            is_whole = repeat and StoredRecords(connection).is_whole(repeat.record.number, size)
-        if repeat and is_whole and not request.corrected:
+            is_whole = repeat and request.is_whole(connection, repeat)
+        if repeat and is_whole and not (request.corrected or region):
             if not details:
                 return repeat
             with self.gallery.database.writing() as connection:
                 return request.with_details(connection, repeat)
-        scan, dentition = self.describer.scan(
+        reading = self.describer.read(
             radiograph,
+            intraoral=intraoral or bool(repeat and repeat.record.kind == INTRAORAL),
+            region=region,
             corrections=corrections,
             mirror=mirror,
             check_view=check_view,
             dentition=dentition,
         )
-        description = self.describer.describe(scan)
-        _ = description.keypoints  # Found now, so that other writers do not wait for it.
+        if region and not reading.dentition:
+            request = replace(request, corrected=True)
+        films = [self.describer.describe(scans[0]) for scans in reading.films]
+        for film in films:  # Found now, so that other writers do not wait for them
+            _ = film.keypoints, dental_work(film.scan)
         with self.gallery.database.writing() as connection:
-            enrolment = request.write(connection, description, dentition)
-        return replace(enrolment, warnings=(*dentition.warnings, *remarks, *enrolment.warnings))
+            enrolment = request.write(connection, films, reading.dentition)
+        return replace(enrolment, warnings=(*reading.warnings, *remarks, *enrolment.warnings))
 
     def identify(
         self,
-        radiograph: Radiograph | Record,
+        radiograph: Radiograph | Record | Sequence[Radiograph],
         *,
         top: int = 10,
         phase: Phase = Phase.POST_MORTEM,
@@ -135,9 +154,14 @@ class Identifier:
         age: int | str | None = None,
         narrow: bool = False,
         among: Phase | None = None,
+        intraoral: bool = False,
+        region: Region = None,
     ) -> Shortlist:
         """Ranks the people who have records of the other `phase`, or those `among` a phase, in
         `incident` or in any. The query is an image, or a record with its own phase.
+
+        One person's `intraoral` films count together: those of a mount, those in a list, or all
+        that are enrolled as the record's person. `region` is as for `enroll`.
 
         A candidate who does not fit the `sex` or the `age` (35, 25-40 or 60+) is flagged, and with
         `narrow` is listed only if convincing.
@@ -145,9 +169,15 @@ class Identifier:
         given = parse_details({"sex": sex or "", "age": str(age or "")})
         if isinstance(radiograph, Record):
             owner = self.gallery.person(radiograph.person, incident=radiograph.incident)
-            query = self._as_query(owner, radiograph)
+            own = (each for each in owner.searches(radiograph.phase) if radiograph in each)
+            query = self._as_query(owner, next(own, [radiograph]))
         else:
-            reading = {"corrections": corrections, "mirror": mirror, "check_view": check_view}
+            reading: dict[str, Any] = {
+                "corrections": corrections,
+                "mirror": mirror,
+                "check_view": check_view,
+            }
+            reading |= {"intraoral": intraoral, "region": region}
             query = self._query(radiograph, Phase(phase), **reading)
         born = None if age else query.details.birth_date
         details = PersonDetails("", given["sex"] if sex else query.details.sex, born, given["age"])
@@ -176,21 +206,21 @@ class Identifier:
         """
         people = self._incident(incident)
         name = people[0].incident
-        found = [(one, record) for one in people for record in one.records_of(Phase.POST_MORTEM)]
+        found = [(one, films) for one in people for films in one.searches(Phase.POST_MORTEM)]
         if not any(Phase.POST_MORTEM in each.phases for each in people):
             raise InputError(
                 "There is no post-mortem record.", code="no-post-mortem", remedy="Enrol some."
             )
         if not any(each.records_of(Phase.ANTE_MORTEM) for each in people):
             found = []
-        damaged, reach = [], {}
+        damaged, reach = list[int](), {}
         board = reconciliation.Board(people, self.gallery.conclusions(incident=name))
-        for remains, record in tqdm(found, "reconciling", unit="record", disable=None, leave=False):
+        for remains, films in tqdm(found, "reconciling", unit="search", disable=None, leave=False):
             try:
-                query = self._as_query(remains, record)
-            except DamagedRecordError as error:
+                query = self._as_query(remains, films)
+            except InputError as error:  # Damaged, or of a kind that the model has not learned
                 board.skip(error.message)
-                damaged.append(record.number)
+                damaged += (record.number for record in films)
                 continue
             shortlist = self._searcher.search(
                 query,
@@ -202,7 +232,7 @@ class Identifier:
                 requested=board.concluded_records(remains),
             )
             if each:
-                each(record, shortlist)
+                each(films[0], shortlist)
             board.add(remains, shortlist)
             reach[Phase.ANTE_MORTEM] = shortlist.coverage
         with self.gallery.database.reading() as connection:
@@ -224,15 +254,15 @@ class Identifier:
         """One pair, wherever it ranks: `person`, and enrolled remains or a post-mortem image.
         Without a film of both, there is no score. The `examiner`'s own verdict is never withheld.
 
-        For an image, `reading` may have `identify`'s `corrections`, `mirror` and `check_view`.
+        For an image, `reading` may have those of `identify`'s options that say how it is read.
         """
         missing = self._of_phase(person, incident, Phase.ANTE_MORTEM)
         if isinstance(remains, str):
             body = self._of_phase(remains, incident, Phase.POST_MORTEM)
-            queries = [self._as_query(body, r) for r in body.records_of(Phase.POST_MORTEM)]
+            queries = [self._as_query(body, films) for films in body.searches(Phase.POST_MORTEM)]
             # As `reconcile` counts them, so that both call the same pairs convincing.
             others = self.gallery.people(incident=body.incident)
-            searches = sum(len(each.records_of(Phase.POST_MORTEM)) for each in others)
+            searches = sum(len(each.searches(Phase.POST_MORTEM)) for each in others)
         else:
             body, searches = None, 1
             queries = [self._query(remains, Phase.POST_MORTEM, **reading)]
@@ -272,10 +302,10 @@ class Identifier:
         """Gives teeth of a record new FDI numbers, all at once. None says that it is no tooth."""
         with self.gallery.database.writing() as connection:
             sha256, model = read_record(connection, record).sha256, self.describer.model
-            features.require_weights(connection, model)
+            features.require_weights(connection, self.describer)
             scan = renumbered(StoredRecords(connection).scan(record), numbers)
             description = self.describer.describe(scan)
-            features.write_description(connection, record, description, model)
+            features.write_description(connection, record, description, self.describer)
             keep_proposal(connection, record, scan, None)
             connection.execute("UPDATE records SET corrected = 1 WHERE number = ?", [record])
             detail = f"record {record}: tooth numbers"
@@ -306,19 +336,59 @@ class Identifier:
             raise no_such_person(f"{found.id!r} has no {phase} record.")
         return found
 
-    def _query(self, radiograph: Radiograph, phase: Phase, **reading: Any) -> Query:
-        patient = radiograph.patient
+    def _query(
+        self, images: Radiograph | Sequence[Radiograph], phase: Phase, **options: Any
+    ) -> Query:
+        if isinstance(images, Radiograph):
+            read, warnings = [(images, self.describer.read(images, **options))], list[str]()
+        else:
+            read, warnings = self._intraoral_films(images, options | {"intraoral": True})
+        films = [
+            QueryFilm(scans, image.source, _sha256(image), image.acquired)
+            for image, reading in read
+            for scans in reading.films
+        ]
+        warnings += (warning for _, reading in read for warning in reading.warnings)
+        if len(films) > MOST_FILMS:
+            raise TooLargeError(f"These are {len(films)} films, and the limit is {MOST_FILMS}.")
+        patient, found = read[0][0].patient, read[0][1].dentition
         details = PersonDetails(sex=patient.sex, birth_date=patient.birth_date)
-        scan, dentition = self.describer.scan(radiograph, **reading)
-        source, sha256 = radiograph.source, _sha256(radiograph)
-        found = dentition.warnings, details, tuple(each.label for each in dentition.others)
-        return Query(scan, source, sha256, phase, radiograph.acquired, *found)
+        assumed = (found.milk_teeth, found.sides) if found else ((), "")
+        return Query(tuple(films), phase, tuple(dict.fromkeys(warnings)), details, *assumed)
 
-    def _as_query(self, owner: Person, record: Record) -> Query:
+    def _intraoral_films(
+        self, images: Sequence[Radiograph], options: Mapping[str, Any]
+    ) -> tuple[list[tuple[Radiograph, Reading]], list[str]]:
+        """Those of the images that are such, each once, and a warning for each of the rest."""
+        if len(images) > MOST_FILMS:
+            raise TooLargeError(f"These are {len(images)} images, and the limit is {MOST_FILMS}.")
+        read, left_out = [], list[str]()
+        for image in {each.pixel_checksum: each for each in images}.values():
+            try:
+                if (reading := self.describer.read(image, **options)).dentition:
+                    cause = "It is a panoramic, and only intraoral films count together."
+                    raise InputError(cause, code="not-intraoral", remedy="Search with it alone.")
+                read.append((image, reading))
+            except InputError as error:
+                left_out.append(error.message.about(f"{image.source} is left out"))
+        if not read:
+            raise InputError(left_out[0] if left_out else "No images were given.", code="no-images")
+        return read, left_out
+
+    def _as_query(self, owner: Person, records: Sequence[Record]) -> Query:
+        """A damaged film is left out, unless all are."""
+        films, faults = [], []
         with self.gallery.database.reading() as connection:
-            scan = StoredRecords(connection).scan(record.number)
-        known = record.source, record.sha256, record.phase, record.acquired
-        return Query(scan, *known, details=owner.details)
+            for each in records:
+                try:
+                    scan = StoredRecords(connection).scan(each.number)
+                    films.append(QueryFilm((scan,), each.source, each.sha256, each.acquired))
+                except DamagedRecordError as error:
+                    faults.append(error.message)
+        if not films:
+            raise DamagedRecordError(faults[0])
+        self.describer.model_of(films[0].scans[0])  # Refuses a kind that it has not learned
+        return Query(tuple(films), records[0].phase, tuple(faults), owner.details)
 
 
 def _sha256(radiograph: Radiograph) -> str:

@@ -19,7 +19,13 @@ from foveadent.gallery.store import Gallery
 from foveadent.radiograph import Radiograph
 
 # Such a file is sound, and only of no use to a search.
-_NOT_SEARCHABLE = "not-a-panoramic", "wrong-view", "no-key-points"
+_NOT_SEARCHABLE = (
+    "not-a-panoramic",
+    "not-intraoral",
+    "no-intraoral-model",
+    "wrong-view",
+    "no-key-points",
+)
 
 
 class Intake:

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from foveadent.errors import warnings_json
 
-PANORAMIC = "panoramic"
+PANORAMIC, INTRAORAL = "panoramic", "intraoral"
 
 
 class Phase(StrEnum):
@@ -33,7 +33,9 @@ class Verdict(StrEnum):
 
 @dataclass(frozen=True)
 class Record:
-    """One film that is searched. `sha256` is the original file's, and `incident` may be empty."""
+    """One film that is searched. `sha256` is the original file's, which the films of a mount
+    share. `incident` may be empty.
+    """
 
     number: int
     person: str = field(repr=False)
@@ -139,6 +141,12 @@ class Person:
 
     def records_of(self, phase: Phase) -> list[Record]:
         return [record for record in self.records if record.phase is phase]
+
+    def searches(self, phase: Phase) -> list[list[Record]]:
+        """Each panoramic is searched with by itself, and the intraoral films all together."""
+        own = self.records_of(phase)
+        together = [record for record in own if record.kind == INTRAORAL]
+        return [[each] for each in own if each.kind != INTRAORAL] + [together] * bool(together)
 
     def to_json(self) -> dict[str, Any]:
         return {

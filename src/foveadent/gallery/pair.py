@@ -38,7 +38,7 @@ from foveadent.gallery.model import (
 )
 from foveadent.gallery.people import Coverage, coverage
 from foveadent.gallery.rows import find_person
-from foveadent.gallery.shortlist import Query, RankedCandidate, Shortlist
+from foveadent.gallery.shortlist import Query, QueryFilm, RankedCandidate, Shortlist
 
 
 class Film(NamedTuple):
@@ -119,7 +119,7 @@ def pair_evidence(
 
     `remains` is None for the image of the `query`. The `examiner`'s own verdict is shown.
     """
-    image_sha256 = query.sha256 if query else ""
+    image_sha256 = query.first.sha256 if query else ""
     shortlist, candidate = max(
         ((each, found) for each in shortlists for found in each.requested),
         key=lambda best: (best[1].convincing, best[1].comparison.score),
@@ -147,7 +147,10 @@ def pair_evidence(
         about = {"sha256": shortlist.sha256, "model": shortlist.model}
         database.audit("compare", detail, record=candidate.record.number, **about)
         reach, found = shortlist.coverage, candidate.discrepancies
-        best = _film(candidate.record, candidate.scan), _film(shortlist, shortlist.query.scan)
+        best = (
+            _film(candidate.record, candidate.scan),
+            _film(candidate.film, candidate.film.scans[0]),
+        )
         films = dict(zip(Phase, best, strict=True))
     own = tuple(c for c in every if c.pair.person == person.key and c.pair.remains in keys)
     same_body = [PersonKey(each.remains, key.incident) for each in links]
@@ -157,7 +160,7 @@ def pair_evidence(
         *without(shortlist.warnings if shortlist else (), *_SAID_OTHERWISE),
         *(damage(each) for each in person.records if shortlists and not candidate),
     )
-    name = PureWindowsPath(query.source).name if query else key.id
+    name = PureWindowsPath(query.first.source).name if query else key.id
     known = tuple(sorted(items)), reach, found, links, name, films
     charts = {Phase.ANTE_MORTEM: before, Phase.POST_MORTEM: after}
     return PairEvidence(person, remains, shortlist, candidate, own, warnings, *known, charts, match)
@@ -167,11 +170,11 @@ def _films(
     connection: sqlite3.Connection, person: Person, remains: Person | None, query: Query | None
 ) -> Iterator[Film | None]:
     for phase, who in zip(Phase, (person, remains), strict=True):
-        image = _film(query, query.scan) if query else None
+        image = _film(query.first, query.first.scans[0]) if query else None
         yield next(films_of(connection, who.records_of(phase)[::-1]), None) if who else image
 
 
-def _film(known: Record | Query | Shortlist, scan: Scan) -> Film:
+def _film(known: Record | QueryFilm, scan: Scan) -> Film:
     return Film(known.source, known.sha256, known.acquired, scan)
 
 

@@ -143,14 +143,18 @@ def coverage(
     incident: str | None,
     damaged: Collection[int] = (),
     but: Collection[PersonKey] = (),
+    unread: Collection[int] = (),
 ) -> Coverage:
-    """`damaged` are the records that could not be read. Those in `but` were not asked for."""
+    """`damaged` are the records that could not be read, and `unread` those of a kind that the model
+    does not know. The people in `but` were not asked for.
+    """
     films = "SELECT number FROM records WHERE person = p.number AND phase = :phase"
+    lost, left_out = (", ".join(map(str, each)) for each in (damaged, {*damaged, *unread}))
     rows = connection.execute(
-        f"SELECT number, id, incident, EXISTS ({films}) AS has_film, "
-        f"EXISTS ({films} AND number NOT IN ({', '.join(map(str, damaged))})) AS is_searched "
+        f"SELECT number, id, incident, EXISTS ({films} AND number IN ({lost})) AS is_damaged, "
+        f"EXISTS ({films} AND number NOT IN ({left_out})) AS is_searched "
         "FROM people p WHERE incident = coalesce(:incident, incident) "
-        f"AND (has_film OR {PHASE} = :phase) ORDER BY incident, folded",
+        f"AND (EXISTS ({films}) OR {PHASE} = :phase) ORDER BY incident, folded",
         {"phase": phase.value, "incident": incident},
     ).fetchall()
     rows = [row for row in rows if (row["id"], row["incident"]) not in but]
@@ -161,9 +165,9 @@ def coverage(
     held = evidence.held_by(connection, (row["number"] for row in rest))
     unsearched = (
         Unsearched(
-            id, within, "a damaged record" if has_film else holdings(e.kind for e in held[n])
+            id, within, "a damaged record" if is_damaged else holdings(e.kind for e in held[n])
         )
-        for n, id, within, has_film, _ in rest
+        for n, id, within, is_damaged, _ in rest
     )
     strays = (e.source for e in exhibits.unassigned(connection, incident) if e.phase is phase)
     searched = sum(row["is_searched"] for row in rows)

@@ -15,6 +15,7 @@ from foveadent.gallery.trail import audit
 from foveadent.labels.image_table import ImageRow, ImageTable
 
 _COLUMNS = "name", "given_name", "family_name", "sex", "birth_date", "age", "date", "image"
+_OWN = {"phase": "phase", "region": "region"}
 _PHASES = dict.fromkeys(["am", "antemortem", "missing", "missingperson"], Phase.ANTE_MORTEM)
 _PHASES |= dict.fromkeys(["pm", "postmortem", "remains", "body"], Phase.POST_MORTEM)
 _PREFIX = re.compile(r"([ap]m)(?![a-z])", re.IGNORECASE)
@@ -24,7 +25,7 @@ class PeopleTable(ImageTable):
     """`people` has each person's rows, by the `id_key`."""
 
     def __init__(self, path: Path) -> None:
-        super().__init__(path, needs=("id",), columns=_COLUMNS, more={"phase": "phase"})
+        super().__init__(path, needs=("id",), columns=_COLUMNS, more=_OWN)
         if self.other_headings:
             cause = f"{self.name}: these columns are not read: {listed(self.other_headings)}."
             warn("columns-passed-over", cause)

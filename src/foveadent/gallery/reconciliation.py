@@ -18,6 +18,7 @@ from foveadent.gallery.shortlist import NOT_AN_IDENTIFICATION, Shortlist
 from foveadent.provenance import ModelId
 
 _SAID_ONCE = "not-searched", "files-unassigned", "review-due"
+_OF_EVERY_SEARCH = "damaged-record", "intraoral-not-calibrated", "no-intraoral-model"
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,7 @@ class Board:
         self._pairings += pairings_of(remains.id, shortlist)
         self._thresholds = {k.value: round(each, 4) for k, each in shortlist.thresholds.items()}
         for warning in map(Message.of, shortlist.warnings):
-            if warning.code == "damaged-record":
+            if warning.code in _OF_EVERY_SEARCH:
                 self.skip(warning)
             elif warning.code not in _SAID_ONCE:
                 self._warnings[warning.about(remains.id)] = None
@@ -232,7 +233,7 @@ def pairings_of(remains: str, shortlist: Shortlist) -> list[Pairing]:
             candidate.conclusions,
             candidate.discrepancies,
             candidate.comparison.extent.value,
-            round(candidate.threshold, 4),
+            candidate.threshold and round(candidate.threshold, 4),
         )
         for candidate in (*shortlist.candidates, *shortlist.requested)
     ]

@@ -24,7 +24,7 @@ from foveadent.radiograph import Radiograph
 _UNCORRECTED = """
 SELECT number, ifnull(sides, '') AS sides, teeth_weights IS ?1 AS is_current
 FROM records LEFT JOIN films ON record = number
-WHERE NOT corrected AND (teeth_weights IS NOT ?1 OR from_copy)
+WHERE NOT corrected AND kind IS NOT 'intraoral' AND (teeth_weights IS NOT ?1 OR from_copy)
 """
 
 
@@ -34,7 +34,7 @@ def reindex(
     """Returns how many records it numbered or embedded again."""
     model, originals = describer.model, Originals(database, folders)
     with database.reading() as connection:
-        stale = set(features.stale_records(connection, model))
+        stale = set(features.stale_records(connection, describer))
         outdated = {row["number"]: row for row in connection.execute(_UNCORRECTED, [teeth_weights])}
     if stale:
         database.audit("reindex", f"records: {len(stale)}", model=model)
@@ -51,7 +51,7 @@ def reindex(
 
 def _embed(database: Database, describer: Describer, record: int) -> bool:
     with database.writing() as connection:
-        if record not in features.stale_records(connection, describer.model):
+        if record not in features.stale_records(connection, describer):
             return False
         try:
             scan = StoredRecords(connection).scan(record)
@@ -60,7 +60,7 @@ def _embed(database: Database, describer: Describer, record: int) -> bool:
             # Or its stale embedding would hold up every search.
             connection.execute("DELETE FROM embeddings WHERE record = ?", [record])
             return False
-        features.write_embedding(connection, record, describer.describe(scan), describer.model)
+        features.write_embedding(connection, record, describer.describe(scan), describer)
     return True
 
 
@@ -100,8 +100,8 @@ def _renumber(
             (record.number, record.kind, weights, original is None),
         )
         if description:
-            features.write_description(connection, record.number, description, describer.model)
-            keep_proposal(connection, record.number, scan, (e.label for e in dentition.others))
+            features.write_description(connection, record.number, description, describer)
+            keep_proposal(connection, record.number, scan, dentition.milk_teeth)
             detail = f"record {record.number}: numbered again"
             audit(connection, "reindex", detail, record=record.number, model=describer.model)
     return description is not None

@@ -43,6 +43,10 @@ class Int8Network:
         return list(map(torch.from_numpy, self._session.run(None, _feed(self._inputs, inputs))))
 
 
+def int8_path(model: Path | str, stage: str) -> Path:
+    return Path(model, "models", f"{stage}.int8.onnx")
+
+
 def write_int8(
     network: nn.Module, typical: Sequence[Sequence[Tensor]], path: Path, *, made_from: str
 ) -> None:

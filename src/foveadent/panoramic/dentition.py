@@ -20,6 +20,8 @@ JAW_LANDMARKS = (
     "sinus_right",
     "sinus_left",
 )
+_FEWEST_MILK_TEETH = 2  # One may be left in an adult.
+_UNGROWN = 0.8  # A second molar's length over the first's, while its roots are still forming
 _EXTENTS = {  # By the FDI quadrants that are shown
     (1, 2, 3, 4): "whole",
     (1, 2): "maxilla",
@@ -35,16 +37,19 @@ _EXTENTS = {  # By the FDI quadrants that are shown
 
 @dataclass(frozen=True)
 class Tooth:
-    """A permanent tooth. `x` and `y` are its mask's centroid, and `score` is in 0..1."""
+    """A permanent tooth. `x` and `y` are its mask's centroid, and `score` is in 0..1. `rival` is
+    another number that a gap beside it makes about as likely.
+    """
 
     fdi: int
     x: float
     y: float
     score: float
+    rival: int | None = None
 
     @property
     def is_doubtful(self) -> bool:
-        return self.score < 0.5
+        return self.score < 0.5 or self.rival is not None
 
 
 @dataclass(frozen=True)
@@ -117,7 +122,42 @@ class Dentition:
         hidden = [fdi // 10 for fdi in self.out_of_view]
         return _EXTENTS.get(tuple(q for q in range(1, 5) if hidden.count(q) <= 4), "part")
 
-    def with_labels(self, labels: Array, scores: Mapping[int, float] | None = None) -> "Dentition":
+    @property
+    def milk_teeth(self) -> tuple[int, ...]:
+        return tuple(each.label for each in self.others if each.kind == notation.MILK)
+
+    @cached_property
+    def not_formed(self) -> frozenset[int]:
+        """A child's third molars that do not show yet. They are neither present nor absent."""
+        lacking = {18, 28, 38, 48} - {each.fdi for each in self.teeth} - self.out_of_view
+        return frozenset(
+            lacking - {each.place for each in self.others} if lacking and self._is_child() else ()
+        )
+
+    @property
+    def sides(self) -> str:
+        """What was assumed, since pixels cannot prove it."""
+        side = "right" if self.mirrored else "left"
+        upright = ", once the film is upright" * bool(self.turns)
+        return f"The patient's right is taken to be on the viewer's {side}{upright}."
+
+    def _is_child(self) -> bool:
+        if len(self.milk_teeth) >= _FEWEST_MILK_TEETH:
+            return True
+        upright = np.rot90(self.labels, self.turns)[:, ::3]
+        first, second = (
+            np.array([np.count_nonzero((upright == 10 * q + place).any(1)) for q in range(1, 5)])
+            for place in (6, 7)
+        )
+        both = (first > 0) & (second > 0)
+        return bool(both.sum() > 2 and np.median(second[both] / first[both]) < _UNGROWN)
+
+    def with_labels(
+        self,
+        labels: Array,
+        scores: Mapping[int, float] | None = None,
+        rivals: Mapping[int, int] | None = None,
+    ) -> "Dentition":
         """With the teeth and others of a map of `notation.LABELS`. Scores are 1 unless given."""
         values = np.unique(labels[labels != 0]).tolist()
         if strange := [value for value in values if value not in notation.LABELS]:
@@ -134,7 +174,11 @@ class Dentition:
         permanent = arch.permanent_only(labels)
         return replace(
             self,
-            teeth=tuple(Tooth(*each) for each in found if each[0] in FDI_NUMBERS),
+            teeth=tuple(
+                Tooth(*each, (rivals or {}).get(each[0]))
+                for each in found
+                if each[0] in FDI_NUMBERS
+            ),
             labels=permanent,
             others=others,
             other_labels=labels - permanent if others else None,

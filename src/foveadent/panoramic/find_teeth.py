@@ -1,5 +1,6 @@
 """Finds the teeth of a located arch: separates and numbers what the segmenter's maps show."""
 
+from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
 import cv2
@@ -11,7 +12,8 @@ from torch import Tensor
 from foveadent.arrays import Array
 from foveadent.imaging.intensity import standardised
 from foveadent.panoramic import arch
-from foveadent.panoramic.numbering import assign_labels
+from foveadent.panoramic.notation import MILK, kind_of, place_of
+from foveadent.panoramic.numbering import assign_labels, rival_numbers
 
 # In pixels of `ARCH_WINDOW`. Pairs are x and y.
 _VOTE_SPREAD = np.array([1.8, 4.5])
@@ -27,6 +29,7 @@ class FoundTeeth(NamedTuple):
     labels: Array  # uint8, of `notation.LABELS`
     scores: dict[int, float]  # By label
     shown: Array | None = None  # Coarsely, the probability that the film shows the patient
+    rivals: Mapping[int, int] = {}  # The other place that a tooth may well have, by its own
 
 
 class ToothNetwork(Protocol):
@@ -76,15 +79,22 @@ def project_labels(labels: Array, to_image: Array, shape: tuple[int, ...]) -> Ar
 
 
 def separate_teeth(
-    tooth: Array, edge: Array, offsets: Array, numbers: Array, kinds: Array | None = None
+    tooth: Array,
+    edge: Array,
+    offsets: Array,
+    numbers: Array,
+    kinds: Array | None = None,
+    *,
+    zoom: float | None = None,
 ) -> FoundTeeth:
     """Takes probabilities (rows, columns), `offsets` (2, ...), `numbers` (32, ...) and `kinds`
-    (4, ...), without which all teeth are permanent. The last two may be coarser.
+    (4, ...), without which all teeth are permanent. The last two may be coarser. `zoom` is how much
+    finer the pixels are than those of `ARCH_WINDOW`, if the maps cover another part of the plane.
 
     Each tooth pixel votes for its tooth's centroid. The peaks of the vote are numbered, and each
     pixel then joins the numbered tooth that best fits its vote and its own idea of its number.
     """
-    zoom, labels = tooth.shape[1] / arch.ARCH_WINDOW.width, np.zeros(tooth.shape, np.uint8)
+    zoom, labels = zoom or tooth.shape[1] / arch.ARCH_WINDOW.width, np.zeros(tooth.shape, np.uint8)
     rows, columns = np.nonzero(tooth > 0.5)
     votes = np.column_stack([columns, rows]) + offsets[:, rows, columns].T
     sureness = tooth[rows, columns]
@@ -118,7 +128,8 @@ def separate_teeth(
         for label in assigned
         if len(own := np.flatnonzero(final == label))
     }
-    return FoundTeeth(labels, scores)
+    chances = {place_of(n): peak_places[assigned[n]] for n in scores if kind_of(n) != MILK}
+    return FoundTeeth(labels, scores, rivals=rival_numbers(chances))
 
 
 def _at(maps: Array, rows: Array, columns: Array, shape: tuple[int, ...]) -> Array:

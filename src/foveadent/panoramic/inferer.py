@@ -1,6 +1,7 @@
 """Runs the bundle's networks on a radiograph."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import cv2
@@ -10,6 +11,9 @@ from monai.inferers import Inferer
 from foveadent.arrays import Array
 from foveadent.errors import InputError
 from foveadent.imaging.intensity import stretched
+from foveadent.networks.int8_parts import Int8Parts
+from foveadent.networks.view_head import Estimate
+from foveadent.networks.voting import Votes
 from foveadent.panoramic import arch
 from foveadent.panoramic.arch import Orientation
 from foveadent.panoramic.atlas.registration import import_ants, register_jaw
@@ -17,10 +21,15 @@ from foveadent.panoramic.atlas.templates import load_atlas, load_atlases
 from foveadent.panoramic.dentition import AtlasFit
 from foveadent.panoramic.find_teeth import FoundTeeth, find_teeth
 from foveadent.panoramic.networks.locator import FilmPose
+from foveadent.panoramic.networks.segmenter import ToothMaps
 from foveadent.radiograph import Radiograph
 from foveadent.radiograph.transform import over_batches
 
 JAW_METHODS = ("network", "syn", "multi-atlas")
+_IN_INTEGERS: dict[str, Any] = {
+    "locator": lambda *flat: Estimate(Votes(*flat[:-2]), *flat[-2:]),
+    "segmenter": ToothMaps,
+}
 _MIRRORING_EXIF = (2, 4, 5, 7)
 _LONGEST_SIDE = 1400  # The networks see nothing finer.
 _SHORTEST_SIDE = 32  # Stretched to a square, a thinner strip can pass for a jaw.
@@ -56,9 +65,13 @@ class _Reading(NamedTuple):
 
 
 class PanoramicInferer(Inferer):
-    """Turns the image upright, finds the arch, numbers its teeth, and places the jaw landmarks."""
+    """Turns the image upright, finds the arch, numbers its teeth, and places the jaw landmarks.
 
-    def __init__(self, jaw: str = "network") -> None:
+    `int8` is a bundle whose integer files are used, if they are those of the network's weights.
+    """
+
+    def __init__(self, jaw: str = "network", int8: Path | str | None = None) -> None:
+        self._int8 = Int8Parts(int8, _IN_INTEGERS) if int8 else None
         if jaw not in JAW_METHODS:
             cause = f"The jaw method must be one of: {', '.join(JAW_METHODS)}."
             raise InputError(cause, code="unknown-jaw-method")
@@ -71,6 +84,7 @@ class PanoramicInferer(Inferer):
     def __call__(self, inputs: Any, network: Any, mirror: bool = False) -> PanoramicPrediction:
         """`mirror` swaps the sides that the file would otherwise be taken to have."""
         small = _reduced(inputs.pixels)
+        network = self._int8.applied(network) if self._int8 else network
         poses = network.locator.likely_poses(small)
 
         def read(pose: FilmPose) -> _Reading:

@@ -23,6 +23,7 @@ class ToothNumberer:
         with refusals_unwrapped():
             parser = parse_model(BUNDLE, model, device_name=device, jaw=jaw)
             self._pipeline: Pipeline = parser.get_parsed_content("pipeline")
+            self.network = parser.get_parsed_content("network")
 
     def number(
         self, radiograph: Radiograph, *, mirror: bool = False, check_view: bool = True

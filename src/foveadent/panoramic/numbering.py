@@ -1,12 +1,15 @@
 """Gives tooth-like objects their numbers: in order along each arch, and each number once."""
 
+from itertools import groupby
+
 import numpy as np
 
 from foveadent.arrays import Array
-from foveadent.panoramic.notation import FDI_NUMBERS, KINDS, MILK, label_of
+from foveadent.panoramic.notation import FDI_NUMBERS, KINDS, LOWER_ARCH, MILK, UPPER_ARCH, label_of
 
 _LEAST_GAIN = 0.1
 _OUT_OF_ORDER_CHANCE = 0.35
+_CLOSE_ODDS = 0.12  # The network is surer than it is right, so these odds are about even.
 
 
 def assign_labels(x: Array, places: Array, kinds: Array, weights: Array) -> dict[int, int]:
@@ -46,6 +49,28 @@ def assign_slots(x: Array, chances: Array, weights: Array) -> dict[int, int]:
         ):
             slots.setdefault(slot, int(index))
     return slots
+
+
+def rival_numbers(chances: dict[int, Array]) -> dict[int, int]:
+    """The other number that a tooth may well have, if those beside a gap all moved one place.
+
+    `chances` has what each tooth looks like (32), by the FDI number of its place.
+    """
+    rivals = {}
+    for arch in (UPPER_ARCH, LOWER_ARCH):
+        for order in (arch, arch[::-1]):
+            # From each gap outwards, since a tooth can move only if the one before it has.
+            onwards = list(zip(order[1:], order, strict=False))
+            for is_run, run in groupby(onwards, lambda pair: pair[0] in chances):
+                moves = list(run)
+                if not is_run or moves[0][1] in chances:
+                    continue
+                for own, other in moves:
+                    ours, theirs = (chances[own][FDI_NUMBERS.index(n)] for n in (own, other))
+                    if theirs < _CLOSE_ODDS * ours:
+                        break
+                    rivals[own] = other
+    return rivals
 
 
 def _best_ordered_pairs(gains: Array) -> list[tuple[int, int]]:

@@ -18,6 +18,7 @@ from foveadent.panoramic.inferer import PanoramicPrediction
 from foveadent.panoramic.notation import FDI_NUMBERS, MILK
 from foveadent.provenance import ModelId
 from foveadent.radiograph import Radiograph
+from foveadent.radiograph.mount import find_films
 from foveadent.radiograph.transform import radiograph_of
 
 _LEAST_BELIEF = 0.5
@@ -35,13 +36,9 @@ class ToDentitiond(MapTransform):
     def __call__(self, data: Mapping[str, Any]) -> dict[str, Any]:
         result, radiograph = dict(data), radiograph_of(data["image"])
         for key in map(str, self.keys):
-            if data[key].belief < _LEAST_BELIEF and data.get("check_view", True):
-                raise WrongViewError(
-                    f"This is not a panoramic radiograph: {_cause(radiograph)}.",
-                    code="not-a-panoramic",
-                    remedy="If it is one, skip the view check, and check every tooth.",
-                )
             result[key] = self._dentition(radiograph, data[key])
+            if data.get("check_view", True):
+                _check_view(radiograph, data[key].belief, result[key])
         return result
 
     def _dentition(self, radiograph: Radiograph, prediction: PanoramicPrediction) -> Dentition:
@@ -63,7 +60,7 @@ class ToDentitiond(MapTransform):
             out_of_view=places_out_of_view(prediction.frame, shape, teeth.shown),
             turns=prediction.turns,
             negative=prediction.negative,
-        ).with_labels(labels, teeth.scores)
+        ).with_labels(labels, teeth.scores, teeth.rivals)
         points = zip(JAW_LANDMARKS, prediction.jaw_points.tolist(), _NEAREST_TOOTH, strict=True)
         landmarks = {
             name: (x, y)
@@ -73,6 +70,23 @@ class ToDentitiond(MapTransform):
         dentition = replace(dentition, landmarks=landmarks)
         warnings = *radiograph.warnings, *_warnings(dentition, prediction.belief)
         return replace(dentition, warnings=warnings)
+
+
+def _check_view(radiograph: Radiograph, belief: float, dentition: Dentition) -> None:
+    """A mount of bitewings has two rows of teeth from side to side, and so deceives the locator."""
+    if (films := len(find_films(radiograph.pixels))) > 1:
+        cause = f"it is a mount of {films} films"
+    elif radiograph.intraoral and dentition.extent != "whole":  # Some machines call all so.
+        cause = "the file says that it is an intraoral film"
+    elif belief < _LEAST_BELIEF:
+        cause = _cause(radiograph)
+    else:
+        return
+    raise WrongViewError(
+        f"This is not a panoramic radiograph: {cause}.",
+        code="not-a-panoramic",
+        remedy="If it is one, skip the view check, and check every tooth.",
+    )
 
 
 def _cause(radiograph: Radiograph) -> str:
@@ -113,7 +127,10 @@ def _warnings(dentition: Dentition, belief: float) -> Iterator[str]:
             f"Not counted as teeth: {', '.join(artificial)}.",
             "Check them and their neighbours.",
         )
-    if doubtful := [str(tooth.fdi) for tooth in dentition.teeth if tooth.is_doubtful]:
+    if either := [f"{tooth.fdi} may be {tooth.rival}" for tooth in dentition.teeth if tooth.rival]:
+        cause = f"Beside a gap, another numbering is about as likely: {', '.join(either)}."
+        yield Message("ambiguous-teeth", cause, "Check those numbers.")
+    if doubtful := [str(t.fdi) for t in dentition.teeth if t.is_doubtful and not t.rival]:
         yield Message(
             "uncertain-teeth",
             f"Check these FDI numbers, which are uncertain: {', '.join(doubtful)}.",

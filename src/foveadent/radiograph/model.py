@@ -112,6 +112,8 @@ class Radiograph(PixelGrid):
     warnings: tuple[str, ...] = ()
     age: float | None = field(default=None, repr=False)  # In years, if the file states one
     aspect: float = 1.0
+    intraoral: bool = False  # Whether the file says that it is
+    region: frozenset[int] = frozenset()  # The teeth that it is said to show, by FDI number
 
     @cached_property
     def pixel_checksum(self) -> str:

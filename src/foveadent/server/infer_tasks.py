@@ -120,7 +120,7 @@ class Teeth(BundleTask):
 
 class Identity(BundleTask):
     def __init__(self, models: Models) -> None:
-        super().__init__(models, "Ranks the gallery's people as candidates for a panoramic", [])
+        super().__init__(models, "Ranks the gallery's people as candidates for a radiograph", [])
 
     def answer(self, given: RequestImage, params: dict[str, Any]) -> InferResult:
         """Without a gallery, the answer is the embedding."""

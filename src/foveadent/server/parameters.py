@@ -36,7 +36,12 @@ class Numbering(Parameters):
     check_view: bool = True
 
 
-class Search(Numbering):
+class Reading(Numbering):
+    intraoral: bool = False
+    region: Annotated[str, Field(max_length=200)] | None = None
+
+
+class Search(Reading):
     top: int = 10
     phase: Phase = Phase.POST_MORTEM
     incident: str | None = None
@@ -47,7 +52,7 @@ class Search(Numbering):
     among: Phase | None = None
 
 
-class Enrolling(Numbering):
+class Enrolling(Reading):
     person: str | None = None
     phase: Phase = Phase.ANTE_MORTEM
     incident: str = ""

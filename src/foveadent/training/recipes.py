@@ -39,6 +39,7 @@ RECIPES = {
     "foid": {
         "shipped": Recipe(small="small_train"),
         "paper": Recipe(("paper_train",), "paper_small_train"),
+        "intraoral": Recipe(("intraoral_train",)),
         "whole-scan": Recipe(("whole_scan_train",)),
         **{method: _comparator(method) for method in ("pdc", "pgfa", "mancs")},
     },

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from foveadent.foid.dental_work import has_brackets
 from foveadent.foid.describer import load_describer
-from foveadent.foid.matching.dental_work import has_brackets
 from foveadent.foid.matching.findings import Observation, tooth_findings
 from foveadent.foid.matching.keypoints import find_keypoints, match_keypoints
 from foveadent.foid.scan import KEY_POINTS

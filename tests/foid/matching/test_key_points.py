@@ -100,7 +100,7 @@ def test_each_extent_keeps_its_own_threshold():
     stored = Calibration(10, 0.001, 1, {Extent.ONE_JAW: Calibration(13, 0.001, 1)}, 20).to_json()
     calibration = TypeAdapter(Calibration).validate_python(stored)
     thresholds = [calibration.threshold(500, extent=extent) for extent in Extent]
-    assert np.subtract(thresholds, thresholds[0]) == pytest.approx([0, 0, 3, 0])
+    assert np.subtract(thresholds, thresholds[0]) == pytest.approx([0, 0, 3, 0, np.inf])
     assert calibration.similarity_weight == 20
 
 
@@ -110,13 +110,15 @@ def test_a_calibration_is_fitted_for_each_extent_and_stored(tmp_path):
         evidence = level + rng.exponential(1, 10)
         tally.strangers.append(Strangers(extent, evidence, evidence - 8, False, ()))
     model = shutil.copytree(shipped_bundle("foid"), tmp_path / "mine")
-    fitted, local = (fit_extents([tally], similarity_weight=weight) for weight in (30, 0))
+    fitted, local = (fit_extents([tally], by) for by in (Calibration(0, 0.1, 1, {}, 30), None))
     write_calibration(model, fitted.to_json(), local.to_json())
     stored = read_settings(model).calibration
     assert (list(stored.parts), stored.similarity_weight) == ([Extent.ONE_JAW], 30)
     gap = stored.threshold(100, extent=Extent.ONE_JAW) - stored.threshold(100)
     assert gap == pytest.approx(5, abs=1.5)
-    assert stored.threshold(100) - local.threshold(100) == pytest.approx(8, abs=0.02)
+    assert (stored.level - local.level, stored.local.level) == pytest.approx(
+        (8, local.level), abs=0.02
+    )
 
 
 def test_places_out_of_view_are_stored_and_mirrored():

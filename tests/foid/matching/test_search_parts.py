@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from foveadent.foid.evaluation.tally import retrieval, share
-from foveadent.foid.matching.calibration import Calibration, fit_calibration
+from foveadent.foid.matching.calibration import Calibration, Extent, Tail, fit_tail
 from foveadent.foid.matching.index import Index
 from foveadent.foid.packing import pack_scan, unpack_scan
 from foveadent.foid.scan import HEIGHT, WIDTH, Scan
@@ -25,8 +26,11 @@ def test_a_scan_survives_packing_and_two_mirrorings():
     points = np.where(rng.random((38, 1)) < 0.2, np.nan, rng.integers(500, size=(38, 2)))
     labels = rng.choice(np.uint8([0, *FDI_NUMBERS]), (HEIGHT, WIDTH))
     scan = Scan(rng.integers(256, size=labels.shape, dtype=np.uint8), labels, points)
+    scan = replace(
+        scan, out_of_view=frozenset({18}), prostheses=frozenset({136, 225}), intraoral=True
+    )
     for other in (unpack_scan(pack_scan(scan)), scan.mirrored().mirrored()):
-        for part in ("pixels", "labels", "points"):
+        for part in ("pixels", "labels", "points", "out_of_view", "prostheses", "intraoral"):
             np.testing.assert_array_equal(getattr(other, part), getattr(scan, part))
 
 
@@ -38,8 +42,35 @@ def test_the_threshold_grows_with_the_gallery():
 
 def test_a_fitted_threshold_gives_its_false_match_rate():
     fitted_on, tried_on = np.random.default_rng(0).exponential(0.7, (2, 4000, 200))
-    threshold = fit_calibration(fitted_on.ravel(), searches=4000, records=200).threshold(200, 0.02)
+    threshold = fit_tail(fitted_on.ravel(), searches=4000, trials=200).reach(200, 0.02)
     assert np.mean(tried_on.max(axis=1) >= threshold) == pytest.approx(0.02, abs=0.007)
+
+
+@pytest.mark.parametrize("records", [15, 60, 500])
+def test_a_lead_convinces_no_more_strangers_than_the_stated_rate(records):
+    """Each query has a level of its own, as sharp and blurred films do."""
+    rng = np.random.default_rng(0)
+
+    def searches(count, records):
+        evidence = rng.normal(0, 2, (count, records)) + rng.normal(15, 3, (count, 1))
+        return -np.sort(-evidence)[:, :10]
+
+    seen = searches(2000, 500)
+    lead = fit_tail(seen[:, 0] - seen[:, 1:6].mean(1), searches=2000, trials=1)
+    fitted = Calibration(**vars(fit_tail(seen.ravel(), searches=2000, trials=500)), lead=lead)
+    passed = [
+        best >= fitted.threshold(records, 0.02, rivals=rest)
+        for best, *rest in searches(3000, records)
+    ]
+    assert np.mean(passed) <= 0.02
+    assert fitted.threshold(records, 0.02, rivals=[14] * 5) < fitted.threshold(records, 0.02) - 3
+
+
+def test_local_evidence_convinces_whatever_the_learned_similarity():
+    calibration = Calibration(22, 0.001, 1, {}, 40, 0.4, local=Tail(14, 0.001, 1))
+    assert calibration.evidence(0.2, 21) >= calibration.threshold(500, cosine=0.2)
+    assert calibration.evidence(0.2, 19) < calibration.threshold(500, cosine=0.2)
+    assert calibration.threshold(500, extent=Extent.INTRAORAL, cosine=1) == math.inf
 
 
 def test_rank_counts_people_and_precision_counts_records():

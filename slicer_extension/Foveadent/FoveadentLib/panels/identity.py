@@ -1,4 +1,4 @@
-"""The Identify step: enrols the chosen panoramic, or searches with it."""
+"""The Identify step: enrols the chosen radiograph, or searches with it."""
 
 from __future__ import annotations
 
@@ -55,8 +55,14 @@ class Identity:
         if self._images.volume is not self._searched:
             self._rows, self._searched = [], self._images.volume
             self._ui.querySex.currentIndex, self._ui.queryAge.text = 0, ""
+            self._ui.intraoral.checked, self._ui.region.text = False, ""
             self._list()
             self._examination.close()
+
+    @property
+    def _reading(self) -> dict[str, Any]:
+        said = {"intraoral": self._ui.intraoral.checked, "region": self._ui.region.text.strip()}
+        return {**self._teeth.options, **said}
 
     def _enroll(self) -> None:
         ui = self._ui
@@ -67,12 +73,13 @@ class Identity:
             "person": person,
             "phase": _PHASES[ui.enrolPhase.currentIndex],
             "incident": ui.incident.text.strip(),
-            **self._teeth.options,
+            **self._reading,
         }
 
         def show(result: dict[str, Any]) -> None:
             ui.person.clear()  # So that the next image is not enrolled as this person by mistake
-            self._connection.say(f"{result['person']}: {result['status']}.", *result["warnings"])
+            outcome = f"{result['person']}: {result['status']}."
+            self._connection.say(outcome, *result["warnings"], result["sides"])
 
         self._connection.ask(_("Enrolling…"), lambda client: client.enroll(*query, **params), show)
 
@@ -84,7 +91,7 @@ class Identity:
             "sex": _SEXES[self._ui.querySex.currentIndex],
             "age": self._ui.queryAge.text.strip() or None,
             "incident": self._ui.incident.text.strip() or None,
-            **self._teeth.options,
+            **self._reading,
         }
 
     def _search(self) -> None:
@@ -101,7 +108,8 @@ class Identity:
             outcome = _("A convincing candidate.") if found else _("No convincing candidate.")
             is_said = "not-searched" in shortlist["warning_codes"]
             reach = "" if is_said else shortlist["coverage"]["words"]
-            self._connection.say(outcome, reach, *shortlist["warnings"], shortlist["notice"])
+            notes = *shortlist["warnings"], shortlist["sides"], shortlist["notice"]
+            self._connection.say(outcome, reach, *notes)
 
         self._connection.ask(_("Searching…"), lambda client: client.identify(*query, **scope), show)
 
@@ -132,7 +140,7 @@ class Identity:
         if self._phases != (POST, ANTE):
             raise UserError(_("Enrol this radiograph, and choose both under Cases."))
         who = {key: self._rows[row][key] for key in ("person", "incident")}
-        self._examination.open({**who, **self._teeth.options}, self._teeth.query())
+        self._examination.open({**who, **self._reading}, self._teeth.query())
 
     def _save(self) -> None:
         query, scope = self._teeth.query(), self._scope()

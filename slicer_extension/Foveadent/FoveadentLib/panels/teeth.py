@@ -50,7 +50,9 @@ class TeethSection:
             count = teeth.show(Case.of(volume), image, label_map, is_corrected=result is None)
             view.show_work_on(self._images.volume)
             text = _("{count} segments. Repaint or rename them in the Segment Editor.")
-            notes = warnings_of(result) if result else [_("They are the ones that were submitted.")]
+            notes = [_("They are the ones that were submitted.")]
+            if result:
+                notes = [result["sides"], *warnings_of(result)]
             self._connection.say(text.format(count=count), *notes)
 
         self._connection.ask(_("Numbering…"), request, show)

@@ -79,7 +79,10 @@ def teeth_objects(
     radiograph: Radiograph, dentition: Dentition, source: Dataset
 ) -> dict[str, Dataset]:
     """A segmentation needs a segment, so a jaw without teeth gets only the picture."""
-    origin, caption = _origin(radiograph, source), f"Unverified FDI numbers. {NOTICE}"
+    origin, caption = (
+        _origin(radiograph, source),
+        f"Unverified FDI numbers. {dentition.sides} {NOTICE}",
+    )
     picture = teeth_overlay(radiograph, dentition)
     objects = {"sc": secondary_capture(picture, caption, dentition.warnings, origin)}
     if dentition.teeth or dentition.others:

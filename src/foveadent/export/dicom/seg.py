@@ -50,8 +50,9 @@ def segmentation(radiograph: Radiograph, dentition: Dentition, origin: Origin) -
         **origin.instance("seg"),
     )
     result.PatientOrientation = None
+    result.ImageComments = dentition.sides
     if dentition.warnings:
-        result.ImageComments = warnings_text(dentition.warnings)
+        result.ImageComments = warnings_text([*dentition.warnings, dentition.sides])
         result.ContentDescription = "Has warnings: see the picture or the image comments"
     result.SharedFunctionalGroupsSequence = [_plane(radiograph)]
     return result

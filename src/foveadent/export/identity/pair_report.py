@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
+from itertools import product
 from pathlib import PureWindowsPath
 from typing import Any
 
@@ -11,8 +12,10 @@ from foveadent.arrays import Array
 from foveadent.export.formats.typesetting import typeset
 from foveadent.export.identity.odontogram import chart_svg, match_svg
 from foveadent.export.identity.pictures import Pictures, as_stored, close_up
-from foveadent.export.identity.report import overlay, tooth_kind, tooth_place
+from foveadent.export.identity.report import overlay, shared_box, tooth_kind, tooth_place
 from foveadent.export.identity.wording import chart_facts, film_facts, tooth_rows
+from foveadent.foid.dental_work import Work
+from foveadent.foid.matching.calibration import Extent
 from foveadent.foid.matching.findings import Finding, Observation
 from foveadent.gallery.casework.details import age_words
 from foveadent.gallery.charts.codes import state_words
@@ -34,6 +37,8 @@ _OBSERVATIONS = {
     Observation.RESTORED_IN_RECORD: "restored in AM only",
     Observation.APPLIANCE_IN_QUERY: "appliance in PM only",
     Observation.APPLIANCE_IN_RECORD: "appliance in AM only",
+    Observation.PROSTHESIS_IN_QUERY: "in PM only",
+    Observation.PROSTHESIS_IN_RECORD: "in AM only",
 }
 _MEANINGS = {
     Observation.ONLY_IN_QUERY: "In the later film only. It may have erupted or be wrongly "
@@ -46,6 +51,10 @@ _MEANINGS = {
     "been taken off, and may hide a small filling.",
     Observation.APPLIANCE_IN_QUERY: "Brackets or a wire in the later film only. They may have "
     "been fitted in between, and may hide a small filling.",
+    Observation.PROSTHESIS_IN_QUERY: "An implant or a pontic in the later film only, which may "
+    "have been fitted in between.",
+    Observation.PROSTHESIS_IN_RECORD: "An implant or a pontic in the earlier film only. It may "
+    "have been taken out, but no tooth can have grown in its place.",
     Observation.DIFFERENT: "In both films, but unlike. Projection, treatment or another person "
     "can cause that.",
 }
@@ -78,7 +87,7 @@ class _Report:
             "made": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
             "parties": _parties(pair),
             "outcome": pair.outcome,
-            "film_facts": list(film_facts(pair)),
+            "film_facts": list(film_facts(pair, universal=self._universal)),
             "chart_facts": list(chart_facts(match)),
             "coverage": " ".join([pair.coverage.words, *_left_out(pair)]),
             "warnings": [*pair.warnings, *(match.warnings if match else ())],
@@ -120,16 +129,32 @@ class _Report:
             yield self._shown(as_stored(each)), title
 
     def _compared(self, candidate: RankedCandidate) -> dict[str, Any]:
-        query, registered = candidate.query.scan, candidate.registered()
-        field = candidate.comparison.registration.field()
         # Of two with one number, the graver is shown.
         findings = {f.fdi: f for f in sorted(candidate.findings, key=lambda f: f.needs_review)}
-        for fdi, finding in findings.items():
-            place = tooth_place(finding, query, candidate.scan, field)
-            for side, pixels in (("am", registered), ("pm", query.pixels)):
-                self._pictures[f"{side}-{fdi}"] = cv2.getRectSubPix(pixels, _TOOTH_PX, place)
+        beside, is_intraoral = [], candidate.comparison.extent is Extent.INTRAORAL
+        for pair in candidate.film_pairs:
+            query, registered = pair.query.scan, pair.registered()
+            field, box = pair.comparison.registration.field(), shared_box(pair)
+            for finding in (each for each in pair.own_findings if each is findings[each.fdi]):
+                place = tooth_place(finding, query, pair.scan, field)
+                for side, pixels in (("am", registered), ("pm", query.pixels)):
+                    tooth = cv2.getRectSubPix(pixels, _TOOTH_PX, place)
+                    self._pictures[f"{side}-{finding.fdi}"] = tooth
+            three = registered, query.pixels, overlay(query.pixels, registered)
+            beside.append(
+                {
+                    "pictures": [
+                        self._shown(box.of(each)) for each in three[0 if is_intraoral else 2 :]
+                    ],
+                    "names": [
+                        PureWindowsPath(each.source).name for each in (pair.record, pair.film)
+                    ],
+                    "mirrored": pair.mirrored,
+                }
+            )
         return {
-            "overlay": self._shown(overlay(query.pixels, registered)),
+            "is_intraoral": is_intraoral,
+            "beside": beside,
             "mirrored": candidate.mirrored,
             "teeth": [self._tooth(fdi, findings.get(fdi)) for fdi in FDI_NUMBERS],
         }
@@ -137,10 +162,21 @@ class _Report:
     def _tooth(self, fdi: int, finding: Finding | None) -> dict[str, Any]:
         cell = {"fdi": fdi, "number": self._name(fdi)}
         if finding is None:
-            return cell | {"kind": "none", "lines": ["no natural", "tooth found"]}
+            scans = [film.scan for film in self._pair.films.values() if film]
+            is_hidden = any(fdi in scan.out_of_view for scan in scans)
+            return cell | {
+                "kind": "none",
+                "lines": ["not shown by both" if is_hidden else "found in neither"],
+            }
         lines = [_OBSERVATIONS.get(finding.observation, finding.observation.value)]
         if finding.likeness is not None:
             lines.append(f"{finding.likeness:.2f}")
+        made = (
+            e
+            for e in (*finding.query_work, *finding.record_work)
+            if e in (Work.IMPLANT, Work.PONTIC)
+        )
+        lines += [f"{work}?" for work in finding.shared_work or dict.fromkeys(made)]
         if finding.record_fdi not in (None, fdi):
             lines.append(f"{self._name(finding.record_fdi or fdi)} in AM")
         return cell | {"kind": tooth_kind(finding), "lines": lines}
@@ -202,13 +238,10 @@ class _Report:
         if candidate.mirrored and candidate.convincing:
             yield "Sides", "To review", "The films match only when one is turned over."
         weights = {False: "To review", True: "Explainable", None: "Unlike"}
-        for observation, meaning in _MEANINGS.items():
-            if teeth := [each for each in candidate.findings if each.observation is observation]:
-                yield (
-                    self._teeth([each.fdi for each in teeth]),
-                    weights[teeth[0].explainable],
-                    meaning,
-                )
+        for (observation, meaning), explainable in product(_MEANINGS.items(), weights):
+            own = (f for f in candidate.findings if f.observation is observation)
+            if teeth := [each.fdi for each in own if each.explainable is explainable]:
+                yield self._teeth(teeth), weights[explainable], meaning
 
     def _teeth(self, numbers: list[int]) -> str:
         names = sorted(map(self._name, numbers), key=int)

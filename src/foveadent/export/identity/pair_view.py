@@ -11,6 +11,7 @@ import numpy as np
 from foveadent.arrays import Array
 from foveadent.errors import InputError, warnings_json
 from foveadent.export.identity.pictures import Pictures, as_stored, pictures_of
+from foveadent.export.identity.report import shared_box
 from foveadent.export.identity.wording import chart_facts, film_facts, tooth_rows
 from foveadent.foid.describer import Describer
 from foveadent.foid.normalisation import key_points
@@ -27,7 +28,8 @@ def pair_json(
 ) -> dict[str, Any]:
     """A conclusion that gives `seen` back is refused if the evidence has changed meanwhile."""
     candidate, match = evidence.candidate, evidence.chart_match
-    flicker = (candidate.query.scan.pixels, candidate.registered()) if candidate else ()
+    both = (candidate.query.scan.pixels, candidate.registered()) if candidate else ()
+    flicker = [shared_box(candidate).of(each) for each in both if candidate]
     return {
         "person": evidence.person.id,
         "incident": evidence.person.incident,
@@ -84,10 +86,12 @@ def _picture(source: str, pixels: Array) -> dict[str, Any]:
 def _from_arch(original: Radiograph, stored: Scan, describer: Describer) -> Array | None:
     """A scan does not keep its place in the original, so that is numbered again to find it."""
     try:
+        if stored.intraoral:
+            return describer.intraoral.find(original, stored) if describer.intraoral else None
         scan, dentition = describer.scan(original, check_view=False)
     except InputError:
         return None
-    points, known = scan.points.copy(), scan.present
+    points, known = scan.points.copy(), scan.present & np.isfinite(key_points(dentition)[:, 0])
     straight, turned = (
         np.abs(each.astype(int) - stored.pixels).mean()
         for each in (scan.pixels, scan.pixels[:, ::-1])

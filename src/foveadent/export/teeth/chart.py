@@ -12,7 +12,7 @@ from foveadent.panoramic.notation import FDI_NUMBERS, MILK, label_name
 from foveadent.provenance import NOTICE
 from foveadent.radiograph import Radiograph
 
-PRESENT, ABSENT, OUT_OF_VIEW = "present", "absent", "out of view"
+PRESENT, ABSENT, OUT_OF_VIEW, NOT_FORMED = "present", "absent", "out of view", "not formed"
 
 _CELL = arch.ArchWindow(84, 160, 0.22)
 _GAP, _MARGIN, _CAPTION = 4, 30, 46
@@ -22,6 +22,7 @@ _INK, _QUIET, _DOUBT = "#1c2530", "#7b8794", "#b35c00"
 def tooth_states(dentition: Dentition) -> dict[int, str]:
     """For each FDI number. A tooth whose usual place the image does not show is not absent."""
     states = dict.fromkeys(FDI_NUMBERS, ABSENT) | dict.fromkeys(dentition.out_of_view, OUT_OF_VIEW)
+    states |= dict.fromkeys(dentition.not_formed, NOT_FORMED)
     return states | {tooth.fdi: PRESENT for tooth in dentition.teeth}
 
 
@@ -64,6 +65,8 @@ def dental_chart(radiograph: Radiograph, dentition: Dentition, universal: bool =
 
 def _caption(tooth: Tooth | None, other: Other | None, *, universal: bool) -> str:
     words = [f"{tooth.score:.2f}"] if tooth else []
+    if tooth and tooth.rival:
+        words = [f"or {label_name(tooth.rival, universal=universal)}"]
     if other:
         name = label_name(other.label, universal=universal)
         words.append(f"milk {name}" if other.kind == MILK else other.kind)

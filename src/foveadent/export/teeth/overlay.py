@@ -8,7 +8,7 @@ from PIL import ImageColor
 
 from foveadent.arrays import Array
 from foveadent.export.formats.canvas import Canvas
-from foveadent.panoramic.arch import pixel_grid
+from foveadent.panoramic.arch import Orientation, pixel_grid
 from foveadent.panoramic.dentition import AtlasFit, Dentition
 from foveadent.panoramic.notation import (
     FDI_NUMBERS,
@@ -53,7 +53,12 @@ def teeth_overlay(radiograph: Radiograph, dentition: Dentition, universal: bool 
     share = np.where(cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, reach)[inside, None], 0.9, 0.16)
     canvas.rgb[inside] = (1 - share) * canvas.rgb[inside] + share * palette[labels[inside]]
     name_of = partial(label_name, universal=universal)
-    texts = [(name_of(tooth.fdi), complex(tooth.x, tooth.y), 0j) for tooth in dentition.teeth]
+    texts = [(name_of(t.fdi) + "?" * bool(t.rival), complex(t.x, t.y), 0j) for t in dentition.teeth]
+    height, width = radiograph.pixels.shape
+    to_stored = Orientation(dentition.turns, dentition.mirrored).to_stored((height, width))
+    for letter, way in (("R", -1), ("L", 1)):
+        x, y = 0.5 + way * 0.47 * to_stored[:, 0] + 0.42 * to_stored[:, 1]
+        texts.append((letter, complex(x * width, y * height), 0j))
     for other in dentition.others:
         # A word is wider than a tooth, so neighbours take turns above and below.
         side = 0j if other.kind == MILK else 0.6j * (-1) ** FDI_NUMBERS.index(other.place)

@@ -117,12 +117,27 @@
   stack(v(12mm), [AM], v(16.5mm), [PM])
 }
 #if data.compared != none [
-  = Overlay
-  #film(data.compared.overlay, 92mm)[
+  #let bent = [
     Grey where the films agree, magenta where the post-mortem film is denser, and green where the
     ante-mortem film is. The ante-mortem film was bent smoothly to fit, which makes any two jaws look
     more alike.
-    #if data.compared.mirrored [*Here and in the close-ups, the post-mortem film is turned over.*]
+  ]
+  #if not data.compared.is_intraoral [
+    = Overlay
+    #film(data.compared.beside.first().pictures.first(), 92mm)[
+      #bent
+      #if data.compared.mirrored [*Here and in the close-ups, the post-mortem film is turned over.*]
+    ]
+  ] else [
+    = The same teeth in both films
+    #for it in data.compared.beside {
+      let titles = (
+        [AM: #breakable(it.names.at(0))],
+        [PM: #breakable(it.names.at(1))#if it.mirrored [, *turned over*]], [Overlay],
+      )
+      grid(columns: (1fr,) * 3, gutter: 2mm, ..it.pictures.zip(titles).map(((name, title)) => film(name, 48mm, title)))
+    }
+    #text(size: 7pt, bent)
   ]
 
   = The films, tooth by tooth
@@ -134,7 +149,7 @@
     text(size: 7pt)[
       #data.notation numbers, with the patient's right on the left. The figure is the correlation of
       the two pictures. Blue is alike, amber is a change that time explains, and red is one that it
-      does not.
+      does not. Dental work with a question mark is the software's proposal.
     ]
   })
 ]
@@ -180,9 +195,9 @@
 }
 
 = Method and limits
-A network numbers the teeth of both panoramic films, and describes each tooth and six landmarks of
-the jaws. Their similarity picks a shortlist. The films are then matched by local features,
-registered, and correlated tooth by tooth. The score joins these results on a scale of 0 to 1.
+A network numbers the teeth, implants and pontics of both films, and describes each of them and six
+landmarks of the jaws. Their similarity picks a shortlist. Panoramics are then matched by local features,
+registered, and correlated tooth by tooth. Each tooth of an intraoral film is fitted by itself. The score joins these results on a scale of 0 to 1.
 Charts are weighed apart from that: a weight is the logarithm of how much likelier the remains' chart
 is if they are this person than if they are a stranger, at assumed rates of treatment and of error.
 
@@ -190,10 +205,10 @@ is if they are this person than if they are a stranger, at assumed rates of trea
   it no more often than the false-match rate, given how many records were searched and how much of
   the mouth both films show.
 - That estimate comes from public research images. The method has not been
-  validated on real casework.
+  validated on real casework. It has learned intraoral films from simulated ones alone.
 - A low score excludes nobody. Years of growth or treatment, and another projection, lower it.
 - Tooth numbers and findings are automatic and can be wrong. Restorations are found by brightness
-  alone, and milk teeth, implants and pontics have no part in the score. One tooth that is alike proves nothing.
+  alone, and milk teeth have no part in the score. One tooth that is alike proves nothing.
 - The pictures are compressed for this document. Judge fine detail on the files with the hashes below.
 
 = SHA-256 hashes

@@ -30,7 +30,7 @@ _COLUMNS = (
     *("remains", "person", "score", "convincing", "mirrored", "to_review", "verdict"),
     *("conclusions", "discrepancies", "conflicts", *warning_cells({}), *CHART_COLUMNS),
 )
-_EXTENTS = {"whole": "a whole mouth", "fragment": "a fragment"}
+_EXTENTS = {"whole": "a whole mouth", "fragment": "a fragment", "intraoral": "intraoral films"}
 _EXTENTS |= {each: each for each in ("one side", "one jaw")}
 _MOST_CHARTS = 3  # That are drawn for one set of remains
 
@@ -77,7 +77,9 @@ class ReconciliationWriter:
             _pairing_words(each)
             for _, own in groupby(result["pairings"], lambda each: each["remains"])
             for place, each in enumerate(own)
-            if each["convincing"] or each["conclusions"] or (each["chart"] and not place)
+            if each["convincing"]
+            or each["conclusions"]
+            or (not place and (each["chart"] or each["extent"] == "intraoral"))
         ]
         lines += [
             f"Identified by the examiners: {pair['remains']} is {pair['person']}"
@@ -139,6 +141,7 @@ def _pairing_words(pairing: Result) -> str:
     notes: list[Any] = [
         f"{score:.3f}" if score is not None else not pairing["chart"] and "not compared",
         score is not None and not convincing and "not convincing",
+        pairing["extent"] == "intraoral" and "by intraoral films",
         pairing["mirrored"] and convincing and "mirrored",
         pairing["to_review"] and f"teeth to review: {pairing['to_review']}",
         pairing["chart"] and f"by chart {chart_words(pairing['chart'])}",

@@ -17,6 +17,7 @@ CHART_COLUMNS = "chart_rank", "chart_weight", "chart_agree", "chart_explainable"
 _COLUMNS = (
     *("rank", "person", "incident", "score", "convincing", "mirrored", "keypoints", "conclusion"),
     *("error", "conclusions", "discrepancies", "identified_as", *CHART_COLUMNS),
+    *("extent", "sides"),
 )
 
 
@@ -42,14 +43,13 @@ class ShortlistWriter(FolderWriter):
 
     def words(self, result: Result) -> str:
         outcome = "a convincing candidate" if result["convincing"] else "no convincing candidate"
-        lines = [
-            f"{result['source']}: {outcome} "
-            f"(records searched: {result['records']}, convincing from {result['threshold']:.3f})"
-        ]
+        needed = f", convincing from {result['threshold']:.3f}" if result["threshold"] else ""
+        lines = [f"{result['source']}: {outcome} (records searched: {result['records']}{needed})"]
         lines += [_line(rank, each) for rank, each in enumerate(result["candidates"], 1)]
         lines += [
             f"  By chart: {each['person']}, {chart_words(each)}" for each in result["by_chart"]
         ]
+        lines += [f"  {result['sides']}"] if result["sides"] else []
         lines += [f"  Warning: {warning}" for warning in result["warnings"]]
         if "not-searched" not in result["warning_codes"]:
             lines.append(f"  {result['coverage']['words']}")
@@ -60,7 +60,10 @@ class ShortlistWriter(FolderWriter):
 def _rows(result: Result) -> list[Result]:
     """A search that found nobody still has a row, for its warnings."""
     ranked = enumerate(result["candidates"], 1)
-    rows = [each | _casework(each) | {"rank": rank} for rank, each in ranked]
+    rows = [
+        each | _casework(each) | {"rank": rank, "sides": result.get("sides")}
+        for rank, each in ranked
+    ]
     listed = {(row["person"], row["incident"]) for row in rows}
     for match in result.get("by_chart", ()):
         if (key := (match["person"], match["incident"])) not in listed:
@@ -94,6 +97,7 @@ def _line(rank: int, candidate: Result) -> str:
     notes = [
         candidate["incident"],
         candidate["convincing"] and "convincing",
+        candidate["extent"] == "intraoral" and "by intraoral films",
         candidate["convincing"] and candidate["mirrored"] and "mirrored",
         *candidate["discrepancies"],
         candidate["conclusions"] and f"examiner: {conclusion_words(candidate)}",

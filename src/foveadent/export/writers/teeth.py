@@ -8,7 +8,14 @@ from foveadent.errors import warnings_json
 from foveadent.export.formats.canvas import captioned, png_bytes
 from foveadent.export.formats.markups import markups_json
 from foveadent.export.formats.segmentation import Segment, segmentation_nrrd
-from foveadent.export.teeth.chart import ABSENT, OUT_OF_VIEW, PRESENT, dental_chart, tooth_states
+from foveadent.export.teeth.chart import (
+    ABSENT,
+    NOT_FORMED,
+    OUT_OF_VIEW,
+    PRESENT,
+    dental_chart,
+    tooth_states,
+)
 from foveadent.export.teeth.overlay import registration_picture, teeth_overlay, tooth_colour
 from foveadent.export.writers.folder import FolderWriter, Rendered, Table
 from foveadent.panoramic.dentition import JAW_LANDMARKS, Dentition, Other, Tooth
@@ -34,7 +41,7 @@ class TeethWriter(FolderWriter):
         self._number = universal_number if universal else int
         self._universal, self._dicom = universal, dicom
         self._columns = {fdi: str(self._number(fdi)) for fdi in FDI_NUMBERS}
-        self.table = Table("teeth.csv", [*self._columns.values(), "error"], self._rows)
+        self.table = Table("teeth.csv", [*self._columns.values(), "error", "sides"], self._rows)
 
     def render(self, radiograph: Radiograph, dentition: Dentition) -> Rendered:
         files = self._files(radiograph, dentition) if self.folder else {}
@@ -44,12 +51,14 @@ class TeethWriter(FolderWriter):
         line = f"{result['source']}: {len(result['teeth'])} teeth"
         if result["teeth"] and result["absent"]:
             line += f"; absent: {', '.join(map(str, sorted(map(self._number, result['absent']))))}"
-        return line
+        return f"{line}\n  {result['sides']}"
 
     def _rows(self, result: Result) -> list[Result]:
         states = dict.fromkeys(result["absent"], ABSENT)
+        states |= dict.fromkeys(result.get("not_formed", ()), NOT_FORMED)
         states |= {tooth["fdi"]: PRESENT for tooth in result["teeth"]}
-        return [{column: states.get(fdi, OUT_OF_VIEW) for fdi, column in self._columns.items()}]
+        row = {column: states.get(fdi, OUT_OF_VIEW) for fdi, column in self._columns.items()}
+        return [row | {"sides": result.get("sides")}]
 
     def _files(self, radiograph: Radiograph, dentition: Dentition) -> dict[str, bytes | str]:
         points = {str(tooth.fdi): (tooth.x, tooth.y) for tooth in dentition.teeth}
@@ -62,8 +71,8 @@ class TeethWriter(FolderWriter):
                 {**points, **dentition.landmarks}, geometry, missing=JAW_LANDMARKS
             ),
             ".teeth.seg.nrrd": teeth_segmentation(radiograph, dentition),
-            ".teeth.png": png_bytes(captioned(overlay, warnings)),
-            ".chart.png": png_bytes(captioned(chart, warnings)),
+            ".teeth.png": png_bytes(captioned(overlay, warnings, dentition.sides)),
+            ".chart.png": png_bytes(captioned(chart, warnings, dentition.sides)),
         }
         if dentition.registration:
             panels = registration_picture(dentition.registration)
@@ -85,11 +94,17 @@ def dentition_json(dentition: Dentition) -> Result:
     return {
         "source": dentition.source,
         "teeth": [
-            {"fdi": tooth.fdi, "universal": universal_number(tooth.fdi), **_found(tooth)}
+            {
+                "fdi": tooth.fdi,
+                "universal": universal_number(tooth.fdi),
+                **_found(tooth),
+                "rival": tooth.rival,
+            }
             for tooth in dentition.teeth
         ],
         "absent": sorted(fdi for fdi, state in tooth_states(dentition).items() if state == ABSENT),
         "out_of_view": sorted(dentition.out_of_view),
+        "not_formed": sorted(dentition.not_formed),
         "extent": dentition.extent,
         "others": [
             {
@@ -106,6 +121,7 @@ def dentition_json(dentition: Dentition) -> Result:
             for name, (x, y) in dentition.landmarks.items()
         ],
         "mirrored": dentition.mirrored,
+        "sides": dentition.sides,
         **warnings_json(dentition.warnings),
         "notice": NOTICE,
         **dentition.model.to_json(),

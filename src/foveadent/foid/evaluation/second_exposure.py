@@ -15,6 +15,7 @@ from foveadent.arrays import Array
 from foveadent.foid.evaluation.parts import occlusal_curve, one_jaw
 
 _WIDTH, _HEIGHT = 904, 512  # Every length below is in pixels of a film of this size.
+_HALF_A_MILLIMETRE = 1.9
 _X, _Y = np.meshgrid(np.arange(_WIDTH, dtype=np.float32), np.arange(_HEIGHT, dtype=np.float32))
 
 
@@ -27,6 +28,7 @@ class Condition(StrEnum):
     MIRRORED = "mirrored"
     MANDIBLE = "mandible"
     MAXILLA = "maxilla"
+    BLURRED = "blurred"  # All of it, by a machine that blurs 0.5 mm more, with a harsher tone
 
 
 class Exposure(NamedTuple):
@@ -45,12 +47,16 @@ def second_exposure(
     film = cv2.resize(pixels, (_WIDTH, _HEIGHT), interpolation=cv2.INTER_AREA)
     labels = cv2.resize(labels, (_WIDTH, _HEIGHT), interpolation=cv2.INTER_NEAREST)
     field = _new_pose(labels, rng)
-    treated = _treat(film, labels, rng, third_lost=condition is Condition.THIRD_LOST)
+    treated = treat(film, labels, rng, lost=1 / 3 if condition is Condition.THIRD_LOST else None)
     film, labels = treated[:2]
     film = _remodel(film, labels, rng)
     film = cv2.remap(film, *field, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
     labels = cv2.remap(labels, *field, cv2.INTER_NEAREST)
+    if condition is Condition.BLURRED:
+        film = blur(film, _HALF_A_MILLIMETRE) + 0.015 * _texture(1.5, rng)
     film = _expose(_cast_ghosts(film, rng), rng)
+    if condition is Condition.BLURRED:
+        film = film ** np.float32(rng.choice([rng.uniform(0.5, 0.7), rng.uniform(1.4, 2)]))
     size = (np.array([_WIDTH, _HEIGHT]) * rng.uniform(0.7, 1.2)).astype(int).tolist()
     film = cv2.resize(film, size, interpolation=cv2.INTER_LINEAR)
     labels = cv2.resize(labels, size, interpolation=cv2.INTER_NEAREST)
@@ -64,14 +70,14 @@ def second_exposure(
     return treated._replace(pixels=film, labels=labels)
 
 
-def _treat(film: Array, labels: Array, rng: Generator, *, third_lost: bool) -> Exposure:
-    """Extracts up to a tenth of the teeth, or a third, fills a tenth and crowns a twentieth."""
+def treat(film: Array, labels: Array, rng: Generator, *, lost: float | None) -> Exposure:
+    """Extracts that share of the teeth, or up to a tenth, fills a tenth and crowns a twentieth."""
     teeth = rng.permutation(np.unique(labels[labels > 0]))
-    lost = round(len(teeth) * (1 / 3 if third_lost else rng.uniform(0, 0.1)))
+    lost = round(len(teeth) * (rng.uniform(0, 0.1) if lost is None else lost))
     labels = labels.copy()
     gone = cv2.dilate(np.isin(labels, teeth[:lost]).astype(np.uint8), np.ones((7, 7), np.uint8))
     bone = (cv2.dilate(labels, np.ones((5, 5), np.uint8)) == 0).astype(np.float32)
-    healed = _blur(film * bone, 12) / np.maximum(_blur(bone, 12), 1e-4)
+    healed = blur(film * bone, 12) / np.maximum(blur(bone, 12), 1e-4)
     labels[np.isin(labels, teeth[:lost])] = 0
     film = _blend(film, healed, (gone > 0) & (labels == 0))
     metal = np.zeros(labels.shape, bool)
@@ -95,8 +101,8 @@ def _restoration(labels: Array, fdi: int, rng: Generator, *, crown: bool) -> tup
 
 def _remodel(film: Array, labels: Array, rng: Generator) -> Array:
     """Replaces the fine texture, most thoroughly in bone, by one that is new."""
-    in_tooth = _blur(cv2.dilate((labels > 0).astype(np.float32), np.ones((5, 5), np.uint8)), 2)
-    smooth = in_tooth * _blur(film, rng.uniform(1.4, 2.0)) + (1 - in_tooth) * _blur(film, 3)
+    in_tooth = blur(cv2.dilate((labels > 0).astype(np.float32), np.ones((5, 5), np.uint8)), 2)
+    smooth = in_tooth * blur(film, rng.uniform(1.4, 2.0)) + (1 - in_tooth) * blur(film, 3)
     return np.asarray(smooth + 0.008 * _texture(1.2, rng) + 0.008 * _texture(3, rng))
 
 
@@ -139,7 +145,7 @@ def _cast_ghosts(film: Array, rng: Generator) -> Array:
 def _expose(film: Array, rng: Generator) -> Array:
     """Another detector's noise, sharpening and tone curve."""
     film = film + rng.uniform(0.005, 0.025) * _texture(0.6, rng)
-    film = film + rng.uniform(0, 1.2) * (film - _blur(film, rng.uniform(2, 6)))
+    film = film + rng.uniform(0, 1.2) * (film - blur(film, rng.uniform(2, 6)))
     steps = np.cumsum([0, *rng.uniform(0.5, 1.5, 4)])
     tones = np.interp(film, np.linspace(-0.05, 1.05, 5), steps / steps[-1])
     return np.asarray(tones, np.float32)
@@ -159,13 +165,13 @@ def _texture(grain: float, rng: Generator) -> Array:
     """Noise of unit deviation, with features about `grain` pixels in radius."""
     shrink = max(int(grain / 2), 1)
     white = rng.standard_normal((_HEIGHT // shrink, _WIDTH // shrink), dtype=np.float32)
-    noise = cv2.resize(_blur(white, grain / shrink), (_WIDTH, _HEIGHT))
+    noise = cv2.resize(blur(white, grain / shrink), (_WIDTH, _HEIGHT))
     return np.asarray(noise / noise.std())
 
 
 def _blend(film: Array, other: Array, where: Array) -> Array:
-    return np.asarray(film + _blur(where.astype(np.float32), 1.2) * (other - film))
+    return np.asarray(film + blur(where.astype(np.float32), 1.2) * (other - film))
 
 
-def _blur(image: Array, sigma: float) -> Array:
+def blur(image: Array, sigma: float) -> Array:
     return cv2.GaussianBlur(image, (0, 0), sigma)

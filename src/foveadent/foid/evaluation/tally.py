@@ -4,6 +4,8 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +13,8 @@ from scipy.stats import binomtest
 
 from foveadent.files.text_table import text_table
 from foveadent.foid.evaluation import samples
-from foveadent.foid.matching.calibration import Calibration, Extent, fit_calibration
+from foveadent.foid.evaluation.methods import RERANKED
+from foveadent.foid.matching.calibration import RIVALS, Calibration, Extent, Tail, fit_tail
 from foveadent.foid.matching.findings import Finding, Observation
 
 RANKS = (1, 5, 10, 20)
@@ -22,11 +25,19 @@ _TITLES = {
     samples.REAL_JAW: "Real pairs, one jaw",
     samples.REAL_FRAGMENT: "Real pairs, one quadrant",
     samples.OPPOSITE_SIDES: "Opposite sides of one film",
+    samples.REAL_WINDOWS: "Real pairs, windows of three teeth",
 }
+_SIMULATED_TITLES = {
+    samples.PERIAPICAL_IN_REGION: "Simulated periapicals with their region, among panoramics",
+    samples.PERIAPICAL: "Simulated periapicals, any way up and without a region, among panoramics",
+    samples.BITEWINGS: "Simulated second exposures, among simulated bitewings",
+    samples.AMONG_BITEWINGS: "Simulated periapicals, among simulated bitewings",
+}
+_MOST_RANKS = 40  # That are printed one by one
 
 
 class Strangers(NamedTuple):
-    """The other people's records that one search compared closely."""
+    """The other people whom one search compared closely, best first."""
 
     extent: Extent
     evidence: Sequence[float]
@@ -48,6 +59,7 @@ class Tally:
     findings: dict[str, list[bool]] = field(default_factory=lambda: defaultdict(list))
     convinced: list[bool] = field(default_factory=list)
     strangers: list[Strangers] = field(default_factory=list)
+    sources: list[str] = field(default_factory=list)  # Of the queries that have a true match
     refused: int = 0
 
     def add_findings(self, found: Sequence[Finding], lost: set[int], restored: set[int]) -> None:
@@ -77,6 +89,12 @@ class Tally:
             "queries": len(next(iter(self.retrievals.values()), [])),
             "refused": self.refused,
             "methods": {name: summarise(results) for name, results in self.retrievals.items()},
+            "ranks": [
+                {"source": source, "rank": int(rank) if rank < math.inf else None}
+                for source, (rank, _) in zip(
+                    self.sources, self.retrievals.get(RERANKED, ()), strict=False
+                )
+            ],
             "true_matches_convincing": share(self.convinced),
             "strangers_convincing": share([search.convincing for search in self.strangers]),
             "best_stranger_evidence": closest and closest.best,
@@ -85,26 +103,41 @@ class Tally:
         }
 
 
-def fit_extents(tallies: Iterable[Tally], *, similarity_weight: float) -> Calibration | None:
+def fit_extents(tallies: Sequence[Tally], scored_by: Calibration | None) -> Calibration | None:
     """A tail for each extent that has searches enough. None if whole dentitions have too few.
 
-    `similarity_weight` is the searches' own, or 0 to fit the local evidence alone.
+    The searches were `scored_by` a calibration. Without it, the local evidence alone is fitted.
     """
-    searches, records = defaultdict(list), 0
-    for tally in tallies:
-        records = tally.records
-        for search in tally.strangers:
-            searches[search.extent].append(
-                search.evidence if similarity_weight else search.local_evidence
-            )
-    tails = {}
-    for extent in Extent:
-        evidence = [each for search in searches[extent] for each in search]
-        tail = fit_calibration(np.array(evidence), searches=len(searches[extent]), records=records)
-        if tail:
-            tails[extent] = tail
-    whole = tails.pop(Extent.WHOLE, None)
-    return whole and replace(whole, parts=tails, similarity_weight=similarity_weight)
+    panoramic = (extent for extent in Extent if extent is not Extent.INTRAORAL)
+    tails: dict[Extent, Calibration] = {
+        e: tail for e in panoramic if (tail := fit_extent(tallies, e, local=not scored_by))
+    }
+    if not (whole := tails.pop(Extent.WHOLE, None)) or not scored_by:
+        return whole and replace(whole, parts=tails)
+    weights = scored_by.similarity_weight, scored_by.local_weight
+    return replace(whole, parts=tails, similarity_weight=weights[0], local_weight=weights[1])
+
+
+def fit_extent(
+    tallies: Sequence[Tally], extent: Extent, *, local: bool = False
+) -> Calibration | None:
+    """An intraoral film is convincing by its evidence alone."""
+    searches = [each for tally in tallies for each in tally.strangers if each.extent is extent]
+
+    def tail(values: Iterable[float], trials: int) -> Tail | None:
+        return fit_tail(np.fromiter(values, float), searches=len(searches), trials=trials)
+
+    records = max((tally.records for tally in tallies), default=0)
+    joint = tail((each for search in searches for each in search.evidence), records)
+    alone = tail((each for search in searches for each in search.local_evidence), records)
+    if not (own := alone if local else joint):
+        return None
+    fitted = Calibration(own.level, own.rate, own.scale)
+    if extent is Extent.INTRAORAL:
+        return fitted
+    scores = (sorted(s.local_evidence if local else s.evidence, reverse=True) for s in searches)
+    lead = tail((best - fmean(rest[:RIVALS]) for best, *rest in scores if rest[RIVALS - 1 :]), 1)
+    return replace(fitted, lead=lead, local=None if local else alone)
 
 
 def retrieval(truth: Hashable, order: Sequence[Hashable]) -> tuple[float, float]:
@@ -135,9 +168,12 @@ def identity_tables(scores: dict[str, Any]) -> str:
     lines = [f"Gallery: {scores['records']} records."]
     lines += [f"Not enrolled: {film['source']}. {film['error']}" for film in scores["not_enrolled"]]
     for name, condition in scores["conditions"].items():
-        title = _TITLES.get(name, f"Simulated second exposures, {name}")
+        title = (_TITLES | _SIMULATED_TITLES).get(name, f"Simulated second exposures, {name}")
         counts = f"{condition['queries']} queries, {condition['refused']} refused"
         lines += ["", f"{title}: {counts}", "", *_table(condition["methods"])]
+        if name in _TITLES and 0 < len(condition["ranks"]) <= _MOST_RANKS:
+            for source, own in groupby(condition["ranks"], lambda each: each["source"]):
+                lines.append(f"Ranks of {source}: {', '.join(str(e['rank'] or '-') for e in own)}")
         shares = {
             "Convincing, true matches": condition["true_matches_convincing"],
             "Convincing, strangers": condition["strangers_convincing"],

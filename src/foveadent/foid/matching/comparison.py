@@ -12,6 +12,7 @@ from foveadent.foid.scan import TEETH, Scan
 from foveadent.panoramic.notation import FDI_NUMBERS
 
 _WINDOW = np.array([13, 26])  # Half a tooth's window, in pixels of `Scan.detail`
+_LEAST_SHOWN = 0.3
 _PLAY = 3  # How far a tooth may lie from where the registration puts it
 _UNRELATED, _ORDINARY = 0.3, 0.4  # Correlations: of any two teeth, and of two with one number
 _PRIOR_TEETH = 3  # So many ordinary ones join the mean, so that one lucky tooth proves nothing.
@@ -21,18 +22,14 @@ _FEWEST_TEETH, _BONE = 16, 8  # Bone yields about as many keypoints as that many
 @dataclass(frozen=True, eq=False)
 class ScanComparison:
     """`likeness` is a correlation for each of the query's 32 teeth, or NaN if it cannot be had.
-    `learned` is what the learned similarity adds to the evidence.
+    `evidence` joins that with the learned similarity, and is 0 until the two have been weighed.
     """
 
     keypoints: int
     likeness: Array
     registration: Deformation = field(repr=False)
     extent: Extent = Extent.WHOLE
-    learned: float = 0.0
-
-    @property
-    def evidence(self) -> float:
-        return self.local_evidence + self.learned
+    evidence: float = 0.0
 
     @property
     def local_evidence(self) -> float:
@@ -67,6 +64,8 @@ def compare(query: Scan, record: Scan, matches: tuple[Array, Array]) -> ScanComp
     shown = ~np.isin(FDI_NUMBERS, list(record.out_of_view))
     for slot in np.flatnonzero(query.present[:TEETH] & shown):
         likeness[slot] = _correlation(query.detail, laid_over, query.points[slot] / 2)
+    if query.intraoral or record.intraoral:
+        likeness = np.array([_where_shown(query, laid_over, fdi) for fdi in FDI_NUMBERS])
     return ScanComparison(len(matches[0]), likeness, registration, extent_of(query, record))
 
 
@@ -79,6 +78,16 @@ def masked_correlation(first: Array, second: Array, mask: Array, *, play: int) -
     area = np.pad(second, play, "edge")[y : y + height + 2 * play, x : x + width + 2 * play]
     found = cv2.matchTemplate(area, first[window], cv2.TM_CCOEFF_NORMED, mask=mask[window])
     return float(np.nan_to_num(found, posinf=0, neginf=0).max())
+
+
+def _where_shown(scan: Scan, other: Array, fdi: int) -> float:
+    """An intraoral film's edge cuts through teeth, so only what both films show of one counts."""
+    tooth = scan.labels[::2, ::2] == fdi
+    both = (scan.detail != 0) & (other != 0)
+    if np.count_nonzero(tooth & both) <= max(_LEAST_SHOWN * np.count_nonzero(tooth), 100):
+        return np.nan
+    near = cv2.dilate(tooth.view(np.uint8), np.ones((7, 7), np.uint8)) & both
+    return masked_correlation(scan.detail, other, near, play=_PLAY)
 
 
 def _correlation(first: Array, second: Array, centre: Array) -> float:

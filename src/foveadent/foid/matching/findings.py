@@ -8,11 +8,13 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from foveadent.arrays import Array
+from foveadent.foid.dental_work import RESTORATIONS, Work, dental_work
 from foveadent.foid.matching.comparison import ScanComparison, compare, masked_correlation
-from foveadent.foid.matching.dental_work import Work, new_work
+from foveadent.foid.matching.new_work import Added, new_work
+from foveadent.foid.matching.registration import Deformation
 from foveadent.foid.normalisation import in_view
 from foveadent.foid.scan import IS_UPPER, TEETH, Scan
-from foveadent.panoramic.notation import FDI_NUMBERS
+from foveadent.panoramic.notation import FDI_NUMBERS, PERMANENT
 
 _ALIKE = 0.65  # A quarter of the teeth of a search's best strangers reach this too.
 _REACH = np.array([18, 45])  # How far apart, in x and y, one tooth's two centroids may lie
@@ -28,6 +30,8 @@ class Observation(StrEnum):
     RESTORED_IN_RECORD = "restoration only in the record"
     APPLIANCE_IN_QUERY = "orthodontic appliance only in the query"
     APPLIANCE_IN_RECORD = "orthodontic appliance only in the record"
+    PROSTHESIS_IN_QUERY = "implant or pontic only in the query"
+    PROSTHESIS_IN_RECORD = "implant or pontic only in the record"
     OUT_OF_VIEW = "not shown by both"
 
 
@@ -37,21 +41,28 @@ _NEEDS_LATER_QUERY = {
     Observation.RESTORED_IN_QUERY: True,
     Observation.ONLY_IN_QUERY: False,
     Observation.RESTORED_IN_RECORD: False,
+    Observation.PROSTHESIS_IN_QUERY: True,
+    Observation.PROSTHESIS_IN_RECORD: False,
 }
 # By the work that the query's tooth has and the record's lacks, and the reverse
 _NEW_WORK = {
-    (Work.RESTORATION, None): Observation.RESTORED_IN_QUERY,
-    (None, Work.RESTORATION): Observation.RESTORED_IN_RECORD,
-    (Work.APPLIANCE, None): Observation.APPLIANCE_IN_QUERY,
-    (None, Work.APPLIANCE): Observation.APPLIANCE_IN_RECORD,
+    (Added.RESTORATION, None): Observation.RESTORED_IN_QUERY,
+    (None, Added.RESTORATION): Observation.RESTORED_IN_RECORD,
+    (Added.APPLIANCE, None): Observation.APPLIANCE_IN_QUERY,
+    (None, Added.APPLIANCE): Observation.APPLIANCE_IN_RECORD,
+}
+# By whether a prosthesis stands in the query's place, and in the record's
+_REPLACED: dict[tuple[bool, ...], Observation] = {
+    (True, False): Observation.PROSTHESIS_IN_QUERY,
+    (False, True): Observation.PROSTHESIS_IN_RECORD,
 }
 _COMES_AND_GOES = Observation.APPLIANCE_IN_QUERY, Observation.APPLIANCE_IN_RECORD
 
 
 @dataclass(frozen=True)
 class Finding:
-    """One tooth, by its number in each scan that shows it. `explainable` is None if nothing has
-    come or gone.
+    """One tooth, implant or pontic, by its number in each scan that shows it. `explainable` is
+    None if nothing has come or gone. The work on it is each film's proposal.
     """
 
     query_fdi: int | None
@@ -59,6 +70,17 @@ class Finding:
     observation: Observation
     likeness: float | None
     explainable: bool | None
+    query_work: tuple[Work, ...] = ()
+    record_work: tuple[Work, ...] = ()
+
+    @property
+    def shared_work(self) -> list[str]:
+        """What both films show. A large filling in one may pass for a crown in the other."""
+        if self.explainable is not None or self.observation is Observation.OUT_OF_VIEW:
+            return []
+        shared = [each.value for each in self.query_work if each in self.record_work]
+        kinds = {e for own in (self.query_work, self.record_work) for e in own if e in RESTORATIONS}
+        return ["crown or filling"] * (len(kinds) > 1) + shared
 
     @property
     def fdi(self) -> int:
@@ -72,19 +94,37 @@ class Finding:
 def tooth_findings(
     query: Scan, record: Scan, pairs: tuple[Array, Array], *, query_is_later: bool
 ) -> list[Finding]:
-    """Teeth are paired by where they lie, so a wrong number shows as two numbers for one tooth."""
+    """Teeth are paired by where they lie, so a wrong number shows as two numbers for one tooth.
+
+    What lies beyond an intraoral film is left out.
+    """
     forward, backward = compare(query, record, pairs), compare(record, query, pairs[::-1])
     partners = _partners(query, record, forward)
-    ours, theirs = new_work(forward.registration, record), new_work(backward.registration, query)
+    numbers = {FDI_NUMBERS[slot]: FDI_NUMBERS[other] for slot, other in partners.items()}
+    ours = new_work(forward.registration, record, numbers, is_later=query_is_later)
+    back = {theirs: own for own, theirs in numbers.items()}
+    theirs = new_work(backward.registration, query, back, is_later=not query_is_later)
 
     def finding(slot: int | None, other: int | None, seen: Observation, likeness: float) -> Finding:
-        needs = query_is_later if seen in _COMES_AND_GOES else _NEEDS_LATER_QUERY.get(seen)
+        numbers = [None if each is None else FDI_NUMBERS[each] for each in (slot, other)]
+        both = list(zip((query, record), numbers, strict=True))
+        made = tuple(bool(n and scan.kind_at(n) != PERMANENT) for scan, n in both)
+        if seen not in (Observation.ALIKE, Observation.OUT_OF_VIEW) and (
+            all(numbers) or seen is not Observation.DIFFERENT
+        ):
+            seen = _REPLACED.get(made, seen)
+        # A prosthesis may be taken out again, but no tooth then grows in its place.
+        is_removable = seen in _COMES_AND_GOES or (
+            any(made) and seen in _REPLACED.values() and not all(numbers)
+        )
+        needs = query_is_later if is_removable else _NEEDS_LATER_QUERY.get(seen)
         return Finding(
-            None if slot is None else FDI_NUMBERS[slot],
-            None if other is None else FDI_NUMBERS[other],
+            numbers[0],
+            numbers[1],
             seen,
             None if np.isnan(likeness) else float(likeness),
             None if needs is None else needs == query_is_later,
+            *(dental_work(scan).get(n or 0, ()) for scan, n in both),
         )
 
     findings = []
@@ -100,6 +140,8 @@ def tooth_findings(
     for other in set(_teeth(record)) - set(partners.values()):
         seen, likeness = _unpaired(backward, query, other, Observation.ONLY_IN_RECORD)
         findings.append(finding(None, other, seen, likeness))
+    if query.intraoral or record.intraoral:
+        findings = [each for each in findings if each.observation is not Observation.OUT_OF_VIEW]
     return sorted(findings, key=lambda found: FDI_NUMBERS.index(found.fdi))
 
 
@@ -125,7 +167,18 @@ def _unpaired(
     outline = cv2.dilate(tooth, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5)))
     theirs = registration.laid_over(other.detail, shrink=2)
     gone = masked_correlation(scan.detail, theirs, outline, play=2) < _STILL_THERE
-    return if_gone if gone else _judge(likeness), likeness
+    return if_gone if gone and not _is_at_edge(scan, other, registration, slot) else _judge(
+        likeness
+    ), likeness
+
+
+def _is_at_edge(scan: Scan, other: Scan, registration: Deformation, slot: int) -> bool:
+    """Beyond an intraoral film's last tooth the registration is a guess, and proves no gap."""
+    if not (scan.intraoral or other.intraoral):
+        return False
+    x = registration.carry(scan.points[[slot]])[0, 0]
+    theirs = other.points[:TEETH][(IS_UPPER[slot] == IS_UPPER) & other.present[:TEETH], 0]
+    return scan.intraoral or not (len(theirs) and theirs.min() < x < theirs.max())
 
 
 def _partners(query: Scan, record: Scan, forward: ScanComparison) -> dict[int, int]:

@@ -1,7 +1,7 @@
 """Exact search among embeddings, by the key points that both films show."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -24,12 +24,25 @@ class Index:
     """`vectors` is (n, features) in half or single precision, and `keys` (n,) says whose each is.
 
     With one `slots`, similarity is the cosine. With one for each key point, it is the mean cosine
-    of the key points that both show, weighed by their attention.
+    of the key points that both show, weighed by their attention. `intraoral` has the keys of
+    intraoral films.
     """
 
     keys: Array
     vectors: Array
     slots: int = 1
+    intraoral: frozenset[int] = frozenset()
+
+    def part(self, keys: Collection[int]) -> "Index":
+        chosen = np.isin(self.keys, list(keys))
+        intraoral = self.intraoral.intersection(keys)
+        return replace(
+            self, keys=self.keys[chosen], vectors=self.vectors[chosen], intraoral=intraoral
+        )
+
+    @cached_property
+    def panoramics(self) -> "Index":
+        return self.part(set(self.keys.tolist()) - self.intraoral) if self.intraoral else self
 
     def search(self, queries: Array, count: int) -> tuple[Array, Array]:
         """The keys and similarities (queries, up to `count`) of each query's best, in order."""

@@ -31,6 +31,9 @@ class Keypoints:
         return np.asarray(roots / np.maximum(np.linalg.norm(roots, axis=1, keepdims=True), 1e-6))
 
 
+NO_KEYPOINTS = Keypoints(np.zeros((0, 3), np.float32), np.zeros((0, 128), np.uint8))
+
+
 def find_keypoints(scan: Scan) -> Keypoints:
     image = _flattened(scan)
     jaws = cv2.ellipse(np.zeros_like(scan.pixels), _JAWS, (1,), cv2.FILLED)
@@ -41,7 +44,7 @@ def find_keypoints(scan: Scan) -> Keypoints:
     distinct = {point.pt: point for point in found}.values()
     strongest = sorted(distinct, key=lambda point: -point.response * point.size**0.5)[:_COUNT]
     if not strongest:
-        return Keypoints(np.zeros((0, 3), np.float32), np.zeros((0, 128), np.uint8))
+        return NO_KEYPOINTS
     for point in strongest:
         point.angle = 0
     described, descriptors = sift.compute(image, strongest)

@@ -52,10 +52,12 @@ class Deformation:
 def register(scan: Scan, other: Scan, here: Array, there: Array) -> Deformation:
     """Fits matched keypoints, `here` to `there`, and more loosely teeth of the same number.
 
-    Anchors that disagree with the rest lose their weight, so wrong numbers do no harm.
+    Anchors that disagree with the rest lose their weight, so wrong numbers do no harm. An
+    intraoral film's may all be wrong, and are not used.
     """
     stride = len(here) // _MOST_ANCHORS + 1
     teeth = np.flatnonzero((scan.present & other.present)[:TEETH])
+    teeth = teeth[:0] if scan.intraoral or other.intraoral else teeth
     start = np.concatenate([here[::stride], scan.points[teeth]])
     moves = np.concatenate([there[::stride], other.points[teeth]]) - start
     error = np.repeat([_KEYPOINT_ERROR, _CENTROID_ERROR], [len(start) - len(teeth), len(teeth)])

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from monai.transforms import Compose, Transform
+from monai.transforms import Compose
 from numpy.random import Generator
 
 from foveadent.arrays import Array
 from foveadent.errors import InputError, Message, about
 from foveadent.foid.cohort import Film
+from foveadent.foid.describer import Step
 from foveadent.foid.patches import CutPatchesd
 from foveadent.training.dataset import progress
 
@@ -41,7 +42,7 @@ class Views:
 
 
 def prepare_views(
-    films: Sequence[Film], *, to_scan: Transform, cut: CutPatchesd, augment: Compose
+    films: Sequence[Film], *, to_scan: Step, cut: CutPatchesd, augment: Compose
 ) -> Views | None:
     """Cuts every patch once. None without films, as when MONAI's tools build a config's parts."""
     if not films:

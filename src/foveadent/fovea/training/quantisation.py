@@ -8,11 +8,11 @@ from typing import Any
 
 from torch import Tensor
 
-from foveadent.fovea.backends import STAGES, Backend, fingerprint, int8_path, torch_backend
+from foveadent.fovea.backends import STAGES, Backend, fingerprint, torch_backend
 from foveadent.fovea.inferer import FoveaInferer
 from foveadent.fovea.network import FoveaNetwork
 from foveadent.fovea.training.dataset import Example
-from foveadent.networks.int8 import write_int8
+from foveadent.networks.int8 import int8_path, write_int8
 from foveadent.training.processes import is_first
 
 _TYPICAL_IMAGES = 16

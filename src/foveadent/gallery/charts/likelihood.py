@@ -54,7 +54,8 @@ _UNLISTED = (0.3, 1, 0.02, 0.01, 0.02, 0.01, 0.01, 0.3)
 # A film hides resin, shows unerupted teeth, and its numbering overlooks a few.
 _PROPOSED = _WRITTEN | {
     Kind.PRESENT: (0.8, 1, 0.5, 0.2, 0.03, 0.1, 0.05, 0.5),
-    Kind.FILLED: (0.01, 0.03, 0.5, 0.8, 0.005, 0.1, 0.1, 0.02),
+    Kind.FILLED: (0.01, 0.03, 0.5, 0.3, 0.005, 0.05, 0.05, 0.02),
+    Kind.CROWN: (0.002, 0.003, 0.06, 0.6, 0.002, 0.1, 0.1, 0.005),
     Kind.MISSING: (0.2, 0.03, 0.03, 0.03, 1, 0.3, 0.15, 0.05),
 }
 _GROUPS = np.array([_UNERUPTED, _SOUND, _FILLED, _CROWN, _MISSING, _PONTIC, _IMPLANT, _MILK], float)
@@ -127,7 +128,7 @@ def fit(state: ToothState | None) -> Array:
         is_same = np.equal(_SURFACES, [each in state.surfaces for each in SURFACES])
         fits *= np.where(is_same, 1 - _SURFACE_ERROR, _SURFACE_ERROR).prod(axis=1)
     if state.is_root_filled:
-        fits *= np.where(_ROOT, 0.6, 0.005)
+        fits *= np.where(_ROOT, 0.6, 0.03 if state.proposed else 0.005)
     elif state.kind in (Kind.FILLED, Kind.CROWN) and not state.proposed:
         fits *= np.where(_ROOT, 0.4, 1)  # It takes a film to see one.
     return np.asarray(fits)

@@ -75,12 +75,8 @@ class Segmenter(nn.Module):
     def find_teeth(self, view: Tensor, *, thorough: bool) -> FoundTeeth:
         """The teeth in one view. A `thorough` pass also consults the mirror image."""
         views = torch.stack([view, view.flip(-1)][: 1 + thorough]).to(self.place.weight)
-        maps = self(views)
-        tooth, edge, offsets, numbers = map(_averaged, _decoded(maps))
-        if maps.kind_logits is None:
-            return separate_teeth(tooth, edge, offsets, numbers)
-        kinds, shown = _averaged(maps.kind_logits.softmax(1)), _averaged(maps.shown_logit.sigmoid())
-        return separate_teeth(tooth, edge, offsets, numbers, kinds)._replace(shown=shown)
+        *maps, kinds, shown = probabilities_of(self(views))
+        return separate_teeth(*maps, kinds)._replace(shown=shown)
 
     def _features(self, views: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """At an eighth, a quarter and half of the resolution."""
@@ -135,12 +131,18 @@ class AttentionSegmenter(Segmenter):
         return maps._replace(kind_logits=self.kinds(quarter), shown_logit=self.shown(eighth)[:, 0])
 
 
-def _decoded(maps: ToothMaps) -> list[Tensor]:
-    """For `separate_teeth`. A second view is the mirror image, so its sides are swapped back."""
+def probabilities_of(maps: ToothMaps) -> list[Any]:
+    """The arguments of `separate_teeth`, and then where the film shows the patient.
+
+    A second view is the mirror image, so its sides are swapped back.
+    """
     offsets, numbers = maps.offsets.clone(), maps.number_logits.softmax(1)
     offsets[1:, 0] *= -1
     numbers[1:] = numbers[1:].unflatten(1, (2, 16)).flip(2).flatten(1, 2)
-    return [maps.tooth_logit.sigmoid(), maps.edge_logit.sigmoid(), offsets, numbers]
+    every = [maps.tooth_logit.sigmoid(), maps.edge_logit.sigmoid(), offsets, numbers]
+    if maps.kind_logits is None or maps.shown_logit is None:
+        return [*map(_averaged, every), None, None]
+    return list(map(_averaged, [*every, maps.kind_logits.softmax(1), maps.shown_logit.sigmoid()]))
 
 
 def _averaged(maps: Tensor) -> Array:

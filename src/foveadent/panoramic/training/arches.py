@@ -51,29 +51,35 @@ class Arches:
 
     def draw(self, window: arch.ArchWindow, rng: Generator, count: int) -> ArchBatch:
         """Pixel noise comes from torch's own generator."""
-        chosen = rng.choice(len(self._examples), count, p=self._chances)
+        chosen, shape = self.choose(count, rng), (window.height, window.width)
         drawn = [self._draw_settings(index, rng) for index in chosen]
-        shifts, lost, void, plans = (self._on_device(np.array(p)) for p in zip(*drawn, strict=True))
-        indices, shape = self._on_device(chosen), (window.height, window.width)
-        x, y = _positions(shifts, window)
-        grid = torch.stack([x / _CANVAS.width, y / _CANVAS.height], -1) * (2 / _CANVAS.step)
-        views, (labels, nearest, seen, metal) = self._sample(indices, grid)
-
-        rows = torch.cat([self._axes[indices], plans], 2).flatten(0, 1).T.contiguous()
-        own = rows[:, nearest + 256 * torch.arange(count, device=nearest.device)[:, None, None]]
-        x, y = x - own[0], y - own[1]
-        place = torch.stack([x * own[2] + y * own[3], x * own[3] - y * own[2], own[4], own[5]])
-        bone = self._bone(grid, rng)
-        views, labels = treated(views, labels, nearest, place, Plan(*own[6:]), bone)
-
+        shifts, lost, void = (self._on_device(np.array(p)) for p in zip(*drawn, strict=True))
+        views, labels, seen, metal = self.treated_at(chosen, *_positions(shifts, window), rng)
         lost, is_edge = exposure.resized(lost, shape), void[:, :1, :1].isnan()
         void = exposure.resized(void.nan_to_num(), shape)
         views = exposure.reexposed(views.lerp(void, lost * ~is_edge))
         views = views.lerp(void, lost * ~is_edge * (torch.rand_like(void[:, :1, :1]) < 0.4))
         views = exposure.standardised_batch(views, seen * ~(is_edge & (lost > 0.5)))
         return self._half_mirrored(
-            ArchBatch(views, labels * (lost < 0.5), seen * (1 - lost), metal > 0), rng
+            ArchBatch(views, labels * (lost < 0.5), seen * (1 - lost), metal), rng
         )
+
+    def choose(self, count: int, rng: Generator) -> Array:
+        return rng.choice(len(self._examples), count, p=self._chances)
+
+    def treated_at(self, chosen: Array, x: Tensor, y: Tensor, rng: Generator) -> ArchBatch:
+        """Those examples at places of the arch's plane, with new dental work. Views are in 0..1."""
+        plans = self._on_device(np.array([draw_plan(self._treatable[n], rng) for n in chosen]))
+        indices = self._on_device(chosen)
+        grid = torch.stack([x / _CANVAS.width, y / _CANVAS.height], -1) * (2 / _CANVAS.step)
+        views, (labels, nearest, seen, metal) = self._sample(indices, grid)
+        rows = torch.cat([self._axes[indices], plans], 2).flatten(0, 1).T.contiguous()
+        own = rows[:, nearest + 256 * torch.arange(len(chosen), device=x.device)[:, None, None]]
+        x, y = x - own[0], y - own[1]
+        place = torch.stack([x * own[2] + y * own[3], x * own[3] - y * own[2], own[4], own[5]])
+        bone = self._bone(grid, rng)
+        views, labels = treated(views, labels, nearest, place, Plan(*own[6:]), bone)
+        return ArchBatch(views, labels, seen, metal > 0)
 
     def _draw_settings(self, index: int, rng: Generator) -> tuple[Array, ...]:
         error = augmentations.jittered(np.eye(2, 3), rng, amount=rng.uniform(0.5, 1.6))
@@ -82,7 +88,7 @@ class Arches:
         if rng.random() < 0.2:
             lost = augmentations.draw_loss(self._examples[index], grid, rng)
             void = augmentations.draw_void(lost.shape, rng)
-        return grid - _COARSE, lost, void, draw_plan(self._treatable[index], rng)
+        return grid - _COARSE, lost, void
 
     def _sample(self, indices: Tensor, grid: Tensor) -> tuple[Tensor, Tensor]:
         layers = self._layers[indices].float()

@@ -28,13 +28,15 @@ def batch_loss(segmenter: Any, batch: ArchBatch) -> Tensor:
             return segmenter.loss(batch.views, permanent)
         maps = segmenter(batch.views)
         if maps.kind_logits is not None:
-            return _arch_loss(maps, batch, kinds)
+            return arch_loss(maps, batch)
         shape = _cross_entropy(maps.tooth_logit, permanent > 0)
         return 4 * shape.mean() + _numbering_loss(maps, permanent)
 
 
-def _arch_loss(maps: ToothMaps, batch: ArchBatch, kinds: Tensor) -> Tensor:
+def arch_loss(maps: ToothMaps, batch: ArchBatch) -> Tensor:
+    """Of an `AttentionSegmenter`'s maps."""
     assert maps.kind_logits is not None and maps.shown_logit is not None
+    kinds = _looked_up(arch.KIND, batch.labels)
     labels, tooth_logit = batch.labels, maps.tooth_logit.float()
     log_kinds = maps.kind_logits.float().log_softmax(1)
     # Metal that the labels leave out is no tooth, but may well be an implant or a pontic.

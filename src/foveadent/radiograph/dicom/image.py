@@ -9,6 +9,7 @@ from pydicom.pixels import apply_color_lut
 from foveadent.errors import InputError
 from foveadent.radiograph.dicom import header
 from foveadent.radiograph.dicom import tone as dicom_tone
+from foveadent.radiograph.dicom.intraoral import is_intraoral, region_of
 from foveadent.radiograph.dicom.media import is_document_class
 from foveadent.radiograph.dicom.parsing import read_dicom
 from foveadent.radiograph.dicom.pixels import PIXEL_KEYWORDS, decode
@@ -43,6 +44,8 @@ def read(path: Path, kind: str) -> Radiograph:
         patient_orientation=header.orientation_of(dataset),
         colourfulness=colour,
         warnings=tuple(warnings),
+        intraoral=is_intraoral(dataset),
+        region=region_of(dataset) if is_intraoral(dataset) else frozenset(),
     )
 
 

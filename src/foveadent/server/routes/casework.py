@@ -18,7 +18,7 @@ from foveadent.gallery.casework.exhibits import Original
 from foveadent.gallery.charts.chart import Chart, parse_teeth
 from foveadent.gallery.originals import Originals
 from foveadent.server.infer_tasks import RequestImage
-from foveadent.server.parameters import Concluding, Name, Numbering, Parameters, Withdrawing, Words
+from foveadent.server.parameters import Concluding, Name, Parameters, Reading, Withdrawing, Words
 from foveadent.server.routes.dependencies import (
     App,
     ImageIfAny,
@@ -56,7 +56,7 @@ class Charting(Someone, Teeth):
     record: int | None = None
 
 
-class Examining(Someone, Numbering):
+class Examining(Someone, Reading):
     """Without `remains`, the request's image stands for them."""
 
     remains: Name | None = None

@@ -1,0 +1,1 @@
+"""Reads periapicals and bitewings, and matches them tooth by tooth."""
