@@ -16,7 +16,8 @@ COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY src src
 COPY apps apps
 COPY monai_bundle monai_bundle
-RUN pip install --no-cache-dir --constraint constraints.txt . \
+RUN pip install --no-cache-dir uv \
+    && uv pip install --system --no-cache --torch-backend cpu --constraints constraints.txt . \
     && useradd --system foveadent \
     && install --directory --owner foveadent --mode 700 /var/lib/foveadent
 

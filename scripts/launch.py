@@ -19,9 +19,11 @@ SLICER_LIBRARIES = "slicer-core==5.13.*", "PySide6-Essentials", "pytest"
 
 
 def parts_for(arguments: list[str]) -> tuple[str, ...]:
-    if re.search(r" --(jaw[= ](syn|multi-atlas)|recipe[= ]scratch)", " ".join(["", *arguments])):
-        return ("syn",)
-    return SERVER if arguments[:1] == ["serve"] else ("core",)
+    """The extras that a command needs."""
+    line = " ".join(["", *arguments])
+    needs_syn = re.search(r" --(jaw[= ](syn|multi-atlas)|recipe[= ]scratch)", line)
+    extras = {"serve": SERVER, "train": ("train",), "evaluate": ("train",)}
+    return (*extras.get("".join(arguments[:1]), ("core",)), *(["syn"] if needs_syn else []))
 
 
 def report(line: str) -> None:

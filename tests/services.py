@@ -18,7 +18,7 @@ from tests.radiograph.builders import write_dicom
 
 def require(*programs):
     if missing := [program for program in programs if not shutil.which(program)]:
-        pytest.skip(f"needs {', '.join(missing)}: see docs/development.md")
+        pytest.skip(f"needs {', '.join(missing)}: see CONTRIBUTING.md")
 
 
 def wait_for(condition, seconds=240):

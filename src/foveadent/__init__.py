@@ -3,7 +3,7 @@
 import os
 import sys
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # ONNX Runtime would report to its makers. It reads this as it is imported, which MONAI does.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"

@@ -3,7 +3,7 @@
 import gc
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from importlib import import_module
 from types import SimpleNamespace
 from typing import Any
@@ -19,9 +19,15 @@ _OPTIONAL = (
     "torchvision",
     "scipy.signal",
 )
+_Unused = type("Unused", (), {})
 # Ignite imports this, and SymPy with it, only to recognise an optimiser that we never use.
-_SHARDING = {
-    "torch.distributed.optim": SimpleNamespace(ZeroRedundancyOptimizer=type("Unused", (), {}))
+_SHARDING = {"torch.distributed.optim": SimpleNamespace(ZeroRedundancyOptimizer=_Unused)}
+# MONAI Label's own way to an archive, with Google's sign-in. The server has another.
+_THEIR_DICOMWEB = {
+    "monailabel.datastore.dicom": SimpleNamespace(DICOMwebClientX=None, DICOMWebDatastore=_Unused),
+    "dicomweb_client.ext.gcp.session_utils": SimpleNamespace(
+        create_session_from_gcp_credentials=None
+    ),
 }
 
 
@@ -39,6 +45,11 @@ def loading_libraries() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def without_their_dicomweb() -> AbstractContextManager[None]:
+    """For the block that imports MONAI Label."""
+    return _standing_in(_THEIR_DICOMWEB)
 
 
 @contextmanager

@@ -44,7 +44,7 @@ def periapical_of(scans):
 
 @pytest.fixture(scope="module")
 def bitewings_of(scans):
-    """P3 has no back teeth."""
+    """P2 has no back teeth."""
 
     def expose(person, seed=0):
         rng = np.random.default_rng([person, seed])
@@ -123,14 +123,14 @@ def test_a_panoramic_finds_a_person_who_has_only_a_mount(
 
 
 def test_films_of_one_person_count_together(run, gallery_file, bitewings_of, saved, tmp_path):
-    films = [saved(f"pm/{n}.png", each) for n, each in enumerate(bitewings_of(2))]
+    films = [saved(f"pm/{n}.png", each) for n, each in enumerate(bitewings_of(0))]
     (tmp_path / "pm/bad.png").write_text("cut off")
     alone = [json.loads(run("identify", "--intraoral", f, "--json").stdout) for f in films]
     both = json.loads(
         run("identify", "--together", tmp_path / "pm", "--json", "--out", tmp_path).stdout
     )
     best = both["candidates"][0]
-    assert best["person"] == "P2"
+    assert best["person"] == "P0"
     assert best["score"] > max(each["candidates"][0]["score"] for each in alone)
     assert "bad.png is left out" in both["warnings"][0]
 
@@ -138,10 +138,10 @@ def test_films_of_one_person_count_together(run, gallery_file, bitewings_of, sav
 def test_intraoral_films_match_each_other_up_to_the_boards_report(
     run, bitewings_of, periapical_of, saved, tmp_path
 ):
-    for person in range(3):
+    for person in (0, 1, 4):
         saved(f"am/P{person}.png", bitewings_of(person)[0])
     table = tmp_path / "regions.csv"
-    table.write_text("Image,Region\n" + "".join(f"P{n}.png,right bitewing\n" for n in range(3)))
+    table.write_text("Image,Region\n" + "".join(f"P{n}.png,right bitewing\n" for n in (0, 1, 4)))
     enrolled = run("gallery", "enroll", "--regions", table, tmp_path / "am")
     assert (enrolled.exit_code, "is a guess" in enrolled.stdout) == (0, False)
     remains = "--phase", "post-mortem", "--region", "46", saved("B.png", periapical_of(1))
@@ -187,7 +187,7 @@ def test_only_a_teams_calibration_lets_intraoral_films_convince(
     cli, gallery_file, bitewings_of, saved, tmp_path, monkeypatch
 ):
     rows = ["image,person"]
-    for person in (0, 1, 2, 4, 5):
+    for person in (0, 1, 4, 5):
         for number, film in enumerate([*bitewings_of(person), *bitewings_of(person, 1)]):
             saved(f"pairs/{person}-{number}.png", film)
             rows.append(f"{person}-{number}.png,{person}")
@@ -196,8 +196,8 @@ def test_only_a_teams_calibration_lets_intraoral_films_convince(
     refused = cli("evaluate", "intraoral", *few, "--calibrate", tmp_path / "ours")
     assert ("there are 2" in refused.stderr, (tmp_path / "ours").exists()) == (True, False)
 
-    monkeypatch.setattr(calibrating, "_FEWEST_PEOPLE", 5)
-    monkeypatch.setattr("foveadent.foid.matching.calibration._FEWEST_IN_TAIL", 10)
+    monkeypatch.setattr(calibrating, "_FEWEST_PEOPLE", 4)
+    monkeypatch.setattr("foveadent.foid.matching.calibration._FEWEST_IN_TAIL", 8)
     every = tmp_path / "pairs", "--people", tmp_path / "people.csv", "--json"
     scores = json.loads(
         cli("evaluate", "intraoral", *every, "--calibrate", tmp_path / "ours").stdout

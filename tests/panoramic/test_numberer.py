@@ -175,3 +175,32 @@ def test_what_is_no_permanent_tooth_is_named_and_warned_of(numberer, data, image
     assert code in [warning.code for warning in dentition.warnings]
     artificial = {other.place for other in dentition.others if other.kind != "milk"}
     assert artificial.isdisjoint(tooth.fdi for tooth in dentition.teeth)
+
+
+def test_a_gap_that_allows_two_numberings_flags_its_teeth(numberer, data, film):
+    dentition = numberer.number(read_radiograph(data / "ufba425/images/cate9-00004.jpg"))
+    flagged = [tooth for tooth in dentition.teeth if tooth.rival]
+    assert flagged
+    assert all(tooth.is_doubtful and abs(tooth.rival - tooth.fdi) in (1, 10) for tooth in flagged)
+    assert "ambiguous-teeth" in [warning.code for warning in dentition.warnings]
+    assert not any(tooth.rival for tooth in numberer.number(Radiograph(film[0])).teeth)
+
+
+def test_only_a_childs_third_molars_are_not_formed(cli, data):
+    child, adult = (
+        json.loads(cli("teeth", data / "ufba425/images" / name, "--json").stdout)
+        for name in ("cate6-00036.jpg", "cate9-00004.jpg")
+    )
+    lacking = {18, 28, 38, 48} - {tooth["fdi"] for tooth in child["teeth"]}
+    assert lacking
+    assert (set(child["not_formed"]), lacking & set(child["absent"])) == (lacking, set())
+    assert (adult["not_formed"], bool({18, 28, 38, 48} & set(adult["absent"]))) == ([], True)
+
+
+@pytest.mark.parametrize(("options", "side"), [((), "left"), (("--mirror",), "right")])
+def test_the_assumed_side_is_in_each_output(cli, data, tmp_path, options, side):
+    run = cli("teeth", data / "ufba425/images/cate1-00044.jpg", "--out", tmp_path, *options)
+    words = f"right is taken to be on the viewer's {side}"
+    assert words in run.stdout
+    for name in ("*.teeth.json", "*.mrk.json", "*.seg.nrrd", "teeth.csv"):
+        assert words.encode() in next(tmp_path.glob(name)).read_bytes()

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from foveadent.errors import InputError, warn
+from foveadent.extras import require
 from foveadent.files.atomic import replacing
 from foveadent.provenance import ModelId
 
@@ -88,6 +89,7 @@ def export_networks(
     networks: Mapping[str, tuple[nn.Module, Sequence[int]]], out: Path | str
 ) -> list[Path]:
     """Writes NAME.onnx for each network, which takes one tensor of the shape given with it."""
+    require("train")
     Path(out).mkdir(parents=True, exist_ok=True)
     paths = [Path(out, f"{name}.onnx") for name in networks]
     for path, (network, shape) in zip(paths, networks.values(), strict=True):

@@ -1,7 +1,5 @@
 """Works on a batch's next inputs while the earlier ones are written, to keep the cores busy."""
 
-import ctypes
-import platform
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -18,7 +16,6 @@ Output = TypeVar("Output")
 
 # Threads, since a process would hold its own torch. More would mostly wait for the interpreter.
 _WORKERS = 2
-_M_ARENA_MAX = -8
 # After each of its many short calls to a library, a thread waits this long for the interpreter.
 _SWITCH_SECONDS = 0.0002
 
@@ -45,8 +42,6 @@ def working_ahead(
     work: Callable[[Input], Output], inputs: Sequence[Input], workers: int
 ) -> Iterator[Callable[[], Output]]:
     """Gives a function that returns each input's output in turn, or raises its error."""
-    if platform.libc_ver()[0] == "glibc":  # A heap for each thread would hold 60 MB more.
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     pool = ThreadPoolExecutor(workers, "batch")
     waiting = (pool.submit(work, each) for each in inputs)
     begun: deque[Future[Output]] = deque()

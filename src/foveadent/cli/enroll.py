@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 import click
 
@@ -13,7 +15,7 @@ from foveadent.batch import Batch, Printer, Result
 from foveadent.cli import gallery_options, options
 from foveadent.cli.remedies import with_flags
 from foveadent.cli.start import load_libraries, run_batch
-from foveadent.errors import Message, warnings_json
+from foveadent.errors import InputError, Message, warnings_json
 from foveadent.gallery import Gallery, Phase
 from foveadent.gallery.casework.exhibits import Original
 from foveadent.gallery.charts.numbering import Numbering
@@ -142,20 +144,35 @@ def _enrol_images(
     **reading: Any,
 ) -> None:
     load_libraries()
+    from foveadent.cli.ahead import sharing_cores, working_ahead
     from foveadent.foid.corrections import corrections_reader
-    from foveadent.gallery.identifier import Identifier
+    from foveadent.gallery.identifier import Described, Identifier
+    from foveadent.radiograph import Radiograph
     from foveadent.radiograph.presentation import PresentationStates
 
-    identifier = Identifier(gallery, model=model, device=device)
     corrections, states = corrections_reader(teeth, paths), PresentationStates(inputs)
+    with gallery.database.reading() as connection:
+        enrolled = {row[0] for row in connection.execute("SELECT sha256 FROM records")}
+    described: WeakKeyDictionary[Radiograph, Described] = WeakKeyDictionary()
 
-    def add(radiograph: Any, **about: Any) -> Any:
-        said = regions.of(Path(radiograph.source))
-        return identifier.enroll(
-            radiograph, corrections=corrections(radiograph), region=said, **about, **reading
-        )
+    def said(film: Radiograph) -> dict[str, Any]:
+        own = {"corrections": corrections(film), "region": regions.of(Path(film.source))}
+        return reading | own
 
-    batch.run(paths, partial(intake.image, read=states.read, enroll=add))
+    def ahead(path: Path) -> Radiograph:
+        """A refusal comes again in its turn, when it is known whose the image is."""
+        if (film := states.read(path)).sha256 not in enrolled:
+            with suppress(InputError):
+                described[film] = identifier.describe(film, **said(film))
+        return film
+
+    def add(film: Radiograph, **about: Any) -> Any:
+        return identifier.enroll(film, described=described.get(film), **said(film), **about)
+
+    with sharing_cores(len(paths)) as workers:
+        identifier = Identifier(gallery, model=model, device=device)
+        with working_ahead(ahead, paths, workers) as read:
+            batch.run(paths, partial(intake.image, read=lambda _: read(), enroll=add))
 
 
 def _besides(files: Sequence[Path], gallery: Path, *others: Path | None) -> list[Path]:

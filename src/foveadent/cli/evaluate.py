@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from foveadent.cli import analysis_options, gallery_options, learning_options, options
+from foveadent.extras import require
 from foveadent.files.names import printable
 
 _REAL = ("real", "real-side", "real-jaw", "real-fragment", "real-windows")
@@ -108,6 +109,7 @@ def landmarks(
 @options.device_name
 def teeth(model: Path | None, as_json: bool, **settings: Any) -> None:
     """Print F1, Dice and mAP of the teeth, and the error of the jaw landmarks."""
+    require("train")
     from foveadent.bundles.configs import evaluate_model
     from foveadent.panoramic.atlas.templates import BUNDLE
     from foveadent.panoramic.evaluation.protocol import teeth_tables

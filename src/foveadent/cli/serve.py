@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from foveadent.cli import analysis_options, options
+from foveadent.extras import require
 
 
 @click.command("serve")
@@ -80,6 +81,7 @@ from foveadent.cli import analysis_options, options
 @options.device
 def command(studies: str, token_file: Path | None, **settings: Any) -> None:
     """Run the MONAI Label server that the 3D Slicer extension talks to."""
+    require("server")
     from foveadent.files.tables import read_text
     from foveadent.server.launch import serve
 

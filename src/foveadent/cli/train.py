@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from foveadent.cli import analysis_options, learning_options, options
+from foveadent.extras import require
 from foveadent.files.names import printable
 
 
@@ -210,6 +211,7 @@ def intraoral(out: Path, model: Path | None, **settings: Any) -> None:
 
 
 def _train(bundle: str, out: Path, **settings: Any) -> None:
+    require("train")
     from foveadent.training.processes import is_first
     from foveadent.training.recipes import train_model
 

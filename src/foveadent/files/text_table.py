@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
+from tabulate import tabulate
+
 
 def text_table(
     rows: Iterable[Sequence[str]], *, left: int | None = 1, markdown: bool = False
@@ -11,13 +13,12 @@ def text_table(
 
     A short row is filled with empty cells. In Markdown, the first row is the header.
     """
-    columns = []
-    for index, cells in enumerate(zip_longest(*rows, fillvalue="")):
-        width = max(map(len, cells))
-        pad = str.ljust if left is None or index < left else str.rjust
-        column = [pad(cell, width) for cell in cells]
-        columns.append([column[0], "-" * width, *column[1:]] if markdown else column)
-    return "\n".join(
-        f"| {' | '.join(row)} |" if markdown else "  ".join(row).rstrip()
-        for row in zip(*columns, strict=True)
+    columns = list(zip_longest(*rows, fillvalue=""))
+    return tabulate(
+        zip(*columns, strict=True),
+        headers="firstrow" if markdown else (),
+        tablefmt="github" if markdown else "plain",
+        colalign=["left" if left is None or n < left else "right" for n in range(len(columns))],
+        disable_numparse=True,
+        preserve_whitespace=True,
     )

@@ -24,6 +24,7 @@ _BULKY = 13  # No bracket or wire holds a square of so many pixels.
 _COVERED, _COVERED_ROWS = 0.62, 20  # Porcelain leaves a rim that is hardly radiopaque.
 _BRACKET_CONTRAST, _FEWEST_BRACKETS = 0.42, 4
 _MARGIN = 12
+_BESIDE = np.ones((1, 3), np.uint8)
 _CANAL, _CANAL_IF_RESTORED = 30, 17  # Few root fillings lack a restoration above them.
 
 
@@ -49,7 +50,7 @@ class _View(NamedTuple):
 @lru_cache(32)
 def dental_work(scan: Scan) -> dict[int, tuple[Work, ...]]:
     """By the FDI number of each place that shows any."""
-    found = {}
+    found: dict[int, tuple[Work, ...]] = {}
     for arch in (UPPER_ARCH, LOWER_ARCH):
         braced = has_brackets(scan, arch)
         for fdi in arch:
@@ -70,9 +71,11 @@ def _work_in(view: _View, *, braced: bool) -> Iterator[Work]:
 
 def _view(scan: Scan, fdi: int) -> _View | None:
     tooth = (scan.labels == fdi).view(np.uint8)
-    if (outline := cv2.findNonZero(tooth)) is None:
+    near = window(scan, fdi)
+    if (outline := cv2.findNonZero(tooth[near])) is None:
         return None
-    points = outline.reshape(-1, 2)[:: -1 if fdi in UPPER_ARCH else 1].astype(np.float32)
+    corner = near[1].start, near[0].start
+    points = outline.reshape(-1, 2)[:: -1 if fdi in UPPER_ARCH else 1] + corner
     third = len(points) // 3 + 1
     crown = points[:third].mean(0)
     down = points[-third:].mean(0) - crown + [0, -1 if fdi in UPPER_ARCH else 1]
@@ -84,14 +87,15 @@ def _view(scan: Scan, fdi: int) -> _View | None:
         cv2.warpAffine(each, matrix, _VIEW.tolist(), flags=way | cv2.WARP_INVERSE_MAP)
         for each, way in zip((scan.pixels, scan.opacity, tooth), (1, 1, 0), strict=True)
     )
-    return _View(pixels, opacity, tooth & cv2.erode((pixels > 0).view(np.uint8), _square(5)))
+    shown = cv2.erode((pixels > 0).view(np.uint8), _square(5))
+    return _View(pixels, opacity, cv2.bitwise_and(tooth, shown))
 
 
 def _restoration(view: _View) -> Array:
     """Its mask. Enamel can be as bright, but fades into the dentine."""
-    tooth = cv2.erode(view.tooth, _square(3))
+    tooth: Array = cv2.erode(view.tooth, _square(3))
     tooth[_EDGE_ROW + _CROWN_HEIGHT + 8 :] = 0
-    bright = tooth & (view.opacity > _RADIOPAQUE)
+    bright = tooth & (view.opacity > _RADIOPAQUE).view(np.uint8)
     count, parts = cv2.connectedComponents(cv2.morphologyEx(bright, cv2.MORPH_OPEN, _square(3)))
     metal = np.zeros_like(tooth)
     for part in ((parts == n).view(np.uint8) for n in range(1, count)):
@@ -123,7 +127,7 @@ def _canal_contrast(view: _View) -> float:
     ridge = ((smooth - sides) * cv2.erode(view.tooth, np.ones((1, 5), np.uint8)))[root]
     best = ridge[0]
     for row in ridge[1:]:  # A canal may bend by a pixel a row.
-        best = row + np.maximum(best, np.maximum(np.roll(best, 1), np.roll(best, -1)) - 1)
+        best = row + np.maximum(best, cv2.dilate(best[None], _BESIDE)[0] - 1)
     return float(best.max() / len(ridge))
 
 
@@ -137,7 +141,7 @@ def _spot_contrasts(scan: Scan, arch: tuple[int, ...]) -> list[float]:
     spots = cv2.morphologyEx(scan.opacity, cv2.MORPH_TOPHAT, np.ones((23, 1), np.uint8))
     contrasts = []
     for fdi in (fdi for fdi in arch if fdi % 10 <= 4):
-        near = window(scan.labels == fdi)
+        near = window(scan, fdi)
         tooth = ((scan.labels[near] == fdi) & (scan.pixels[near] > 0)).astype(np.uint8)
         y, x = np.nonzero(cv2.erode(tooth, np.ones((1, 9), np.uint8)))
         if len(y):
@@ -149,8 +153,8 @@ def _spot_contrasts(scan: Scan, arch: tuple[int, ...]) -> list[float]:
     return contrasts
 
 
-def window(tooth: Array) -> tuple[slice, slice]:
-    x, y, width, height = cv2.boundingRect(tooth.astype(np.uint8))
+def window(scan: Scan, fdi: int) -> tuple[slice, slice]:
+    x, y, width, height = cv2.boundingRect((scan.labels == fdi).view(np.uint8))
     return np.s_[
         max(y - _MARGIN, 0) : y + height + _MARGIN, max(x - _MARGIN, 0) : x + width + _MARGIN
     ]

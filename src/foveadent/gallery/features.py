@@ -1,5 +1,6 @@
 """Reads, writes and checks the records' embeddings, keypoints and scans."""
 
+import json
 import sqlite3
 import threading
 import zlib
@@ -30,6 +31,10 @@ _IN_SCOPE = (
     "LEFT JOIN films f ON f.record = r.number "
     "WHERE r.phase = ? AND p.incident = coalesce(?, p.incident)"
 )
+_VECTORS = (
+    "SELECT vector FROM embeddings WHERE record IN (SELECT value FROM json_each(?)) ORDER BY record"
+)
+_BATCH = 128
 _HALF_ONE = 0x3C00  # The bits of 1.0 in half precision, which no part of a unit vector passes
 
 
@@ -121,19 +126,41 @@ class IndexCache:
             return self._held[key]
 
     def _read(self, connection: sqlite3.Connection, scope: tuple[str, str | None]) -> Searchable:
-        stored, keys = StoredRecords(connection), list[int]()
+        stored = StoredRecords(connection)
         kinds = dict(connection.execute(_IN_SCOPE, scope))
         intraoral = {number for number, kind in kinds.items() if kind == INTRAORAL}
         unread = set() if self._reads_intraoral else intraoral
         numbers = sorted(kinds.keys() - unread)
         vectors = np.empty((len(numbers), self._features), np.float16)
-        for number in numbers:
-            with suppress(DamagedRecordError):
-                vectors[len(keys)] = stored.vector(number, self._features)
-                keys.append(number)
+        keys = _read_vectors(stored, connection, numbers, vectors)
         kept = frozenset(intraoral - unread - stored.damaged)
         index = Index(np.array(keys, np.int64), vectors[: len(keys)], self._slots, kept)
         return Searchable(index, stored.damaged, unread)
+
+
+def _read_vectors(
+    stored: StoredRecords, connection: sqlite3.Connection, numbers: list[int], into: Array
+) -> list[int]:
+    """Fills the first rows, and returns their records. Only a batch with a fault in it is read
+    one by one, which takes twice as long.
+    """
+    keys = list[int]()
+    for start in range(0, len(numbers), _BATCH):
+        batch, rows = numbers[start : start + _BATCH], into[len(keys) :].view("<u2")
+        with suppress(TypeError, ValueError, sqlite3.DatabaseError):
+            for row, (raw,) in zip(
+                rows[: len(batch)], connection.execute(_VECTORS, [json.dumps(batch)]), strict=True
+            ):
+                row.data.cast("B")[:] = raw
+            largest = (rows[: len(batch)] & 0x7FFF).max(1)
+            if largest.min() > 0 and largest.max() <= _HALF_ONE:
+                keys += batch
+                continue
+        for number in batch:
+            with suppress(DamagedRecordError):
+                into[len(keys)] = stored.vector(number, into.shape[1])
+                keys.append(number)
+    return keys
 
 
 def write_description(

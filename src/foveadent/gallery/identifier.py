@@ -16,7 +16,7 @@ from foveadent.errors import InputError, Message, TooLargeError
 from foveadent.files.hashes import remembered_sha256
 from foveadent.foid.corrections import Corrections, renumbered
 from foveadent.foid.dental_work import dental_work
-from foveadent.foid.describer import Reading, Region, load_describer
+from foveadent.foid.describer import Description, Reading, Region, load_describer
 from foveadent.foid.intraoral.reader import MOST_FILMS
 from foveadent.foid.matching.calibration import FALSE_MATCH_RATE
 from foveadent.foid.ranking import DamagedRecordError
@@ -50,6 +50,8 @@ from foveadent.panoramic.atlas.templates import BUNDLE as TEETH_BUNDLE
 from foveadent.panoramic.dentition import Dentition
 from foveadent.radiograph import Radiograph
 
+Described = tuple[Reading, list[Description]]
+
 
 class Identifier:
     """Loads the shipped model, or one that `foveadent train identity` wrote, once.
@@ -82,6 +84,7 @@ class Identifier:
         upload: Original | None = None,
         intraoral: bool = False,
         region: Region = None,
+        described: Described | None = None,
     ) -> Enrolment:
         """The record is on the disk when this returns. Enrolling an image again changes nothing,
         unless it comes with new `corrections` or `details`, is now said to be a `mirror` image or
@@ -90,9 +93,10 @@ class Identifier:
         An `intraoral` film may have a `region`, such as "36" or "upper left molars". Each film of
         a mount becomes a record.
 
-        `dentition` spares the numbering, if the caller has done it already. `details` has fields
-        of `PersonDetails`, or the record's `acquired`, which replace what the gallery holds. The
-        gallery keeps an `upload` whole, since it has no other home.
+        `dentition` spares the numbering, if the caller has done it already, and what has been
+        `described` spares all the networks. `details` has fields of `PersonDetails`, or the
+        record's `acquired`, which replace what the gallery holds. The gallery keeps an `upload`
+        whole, since it has no other home.
         """
         details, remarks = details or {}, []
         check_dates(None, acquired := details.get("acquired") or acquired)
@@ -121,7 +125,7 @@ class Identifier:
                 return repeat
             with self.gallery.database.writing() as connection:
                 return request.with_details(connection, repeat)
-        reading = self.describer.read(
+        reading, films = described or self.describe(
             radiograph,
             intraoral=intraoral or bool(repeat and repeat.record.kind == INTRAORAL),
             region=region,
@@ -132,12 +136,21 @@ class Identifier:
         )
         if region and not reading.dentition:
             request = replace(request, corrected=True)
-        films = [self.describer.describe(scans[0]) for scans in reading.films]
-        for film in films:  # Found now, so that other writers do not wait for them
-            _ = film.keypoints, dental_work(film.scan)
+
         with self.gallery.database.writing() as connection:
             enrolment = request.write(connection, films, reading.dentition)
         return replace(enrolment, warnings=(*reading.warnings, *remarks, *enrolment.warnings))
+
+    def describe(self, radiograph: Radiograph, **options: Any) -> Described:
+        """All of an enrolment that needs no gallery, so that other writers do not wait for it.
+
+        The `options` are those of `enroll` that say how the image is read.
+        """
+        reading = self.describer.read(radiograph, **options)
+        films = [self.describer.describe(scans[0]) for scans in reading.films]
+        for film in films:
+            _ = film.keypoints, dental_work(film.scan)
+        return reading, films
 
     def identify(
         self,

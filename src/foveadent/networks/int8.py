@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from foveadent.arrays import Array
 from foveadent.errors import InputError
+from foveadent.extras import require
 from foveadent.files.atomic import replacing
 from foveadent.files.temporary import temporary_folder
 
@@ -54,6 +55,7 @@ def write_int8(
 
     The convolutions run in integers, and so does what lies between them. The rest stays exact.
     """
+    require("train")
     import onnx
     from onnxruntime import quantization
 

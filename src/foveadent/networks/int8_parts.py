@@ -39,7 +39,7 @@ class Int8Parts:
             for name, file in self._files.items():
                 quick.get_submodule(name).forward = partial(_each, file, self._parts[name])
             self._copy = quick
-        return self._copy  # type: ignore[return-value]
+        return self._copy
 
 
 def write_int8_parts(

@@ -1,5 +1,6 @@
 """Finds the films in a picture of a mount, where a dentist keeps several intraoral ones."""
 
+import math
 from collections.abc import Iterator
 from itertools import combinations, pairwise, product
 from typing import NamedTuple
@@ -61,7 +62,7 @@ def find_films(pixels: Array) -> list[Box]:
         films, key=lambda film: (sum(each.top + row < film.top for each in films), film.left)
     )
     scale = np.tile(np.divide(pixels.shape[::-1], size), 2)
-    return [Box(*(each * scale).round().astype(int).tolist()) for each in films]
+    return [Box(*np.multiply(each, scale).round().astype(int).tolist()) for each in films]
 
 
 def _grounds(small: Array) -> list[float]:
@@ -94,7 +95,7 @@ def _apart(small: Array, level: float) -> list[Box]:
     most = max((Box.around(each).area for each in parts), default=0)
     films = [each for each in parts if Box.around(each).area >= _LEAST_SHARE * most]
     squareness = [
-        cv2.contourArea(cv2.convexHull(each)) / max(np.prod(cv2.minAreaRect(each)[1]), 1)
+        cv2.contourArea(cv2.convexHull(each)) / max(math.prod(cv2.minAreaRect(each)[1]), 1)
         for each in films
     ]
     boxes = list(map(Box.around, films))

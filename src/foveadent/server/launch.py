@@ -14,7 +14,7 @@ from typing import Any
 
 from foveadent.errors import InputError
 from foveadent.files.temporary import clear_leftovers, temporary_folder
-from foveadent.libraries import loading_libraries
+from foveadent.libraries import loading_libraries, without_their_dicomweb
 from foveadent.pacs.destination import parse_destination
 from foveadent.server.settings import Settings
 from foveadent.server.token import offering_own_token, own_token, require_strong, token_file
@@ -32,7 +32,6 @@ _HOW_TO_CONNECT = (
     "Its token is in %s. Under this account, the Foveadent module in Slicer finds it by itself. "
     "Give it to MONAI Label as the password, and to others as `Authorization: Bearer TOKEN`."
 )
-_INSTALL = "pip install 'foveadent[server]'"
 _log = logging.getLogger(__name__)
 
 
@@ -76,17 +75,14 @@ def serve(
         with binding(host, port):  # Before the models load, so that it is refused at once.
             bind_alone(listener, (host, port))
         Settings(sessions=scratch / "sessions", **app).export(studies)
-        with loading_libraries():
-            try:
-                import uvicorn
-                from monailabel.utils.async_tasks.task import AsyncTask
+        with loading_libraries(), without_their_dicomweb():
+            import uvicorn
+            from monailabel.utils.async_tasks.task import AsyncTask
 
-                from foveadent.server.guard import Guard
-                from foveadent.server.routes.dependencies import dental_app
-                from foveadent.server.service import make_service
-            except ModuleNotFoundError as error:
-                cause = f"The server needs {error.name}. Install it with: {_INSTALL}"
-                raise InputError(cause, code="not-installed") from error
+            from foveadent.server.guard import Guard
+            from foveadent.server.routes.dependencies import dental_app
+            from foveadent.server.service import make_service
+
             service = Guard(make_service(), token=token, most_megabytes=most_megabytes)
         log_only_our_own()
         restrict(dental_app().collection.workspace.folder, umask)

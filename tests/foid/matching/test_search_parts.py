@@ -66,6 +66,19 @@ def test_a_lead_convinces_no_more_strangers_than_the_stated_rate(records):
     assert fitted.threshold(records, 0.02, rivals=[14] * 5) < fitted.threshold(records, 0.02) - 3
 
 
+def test_a_gallery_whose_strangers_all_score_higher_convinces_no_more_of_them():
+    """As do films of another machine, and records that were cut like the query."""
+    rng = np.random.default_rng(0)
+    fitted = Calibration(**vars(fit_tail(rng.normal(15, 2, 500_000), searches=1000, trials=500)))
+    searches = -np.sort(-rng.normal(20, 2, (2000, 100)))
+    blind, seeing = (
+        np.mean([best >= fitted.threshold(100, 0.02, rivals=rest[:n]) for best, *rest in searches])
+        for n in (0, 9)
+    )
+    assert (blind > 0.9, seeing < 0.1) == (True, True)
+    assert fitted.threshold(100, 0.02, rivals=[18] * 5) == fitted.threshold(100, 0.02)
+
+
 def test_local_evidence_convinces_whatever_the_learned_similarity():
     calibration = Calibration(22, 0.001, 1, {}, 40, 0.4, local=Tail(14, 0.001, 1))
     assert calibration.evidence(0.2, 21) >= calibration.threshold(500, cosine=0.2)

@@ -1,5 +1,6 @@
 """How each measurement agrees between a model and the labels, or between two observers."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -109,9 +110,9 @@ def mean_interval(values: Array) -> list[float] | None:
     finite = np.ma.masked_invalid(values[np.isfinite(values).any(axis=1)])
     if len(finite) < 2:
         return None
-    draws = _draws(len(finite))
-    return _bounds(
-        finite.sum(axis=1).data[draws].sum(axis=1) / finite.count(axis=1)[draws].sum(axis=1)
+    sums, counts = finite.sum(axis=1).data, finite.count(axis=1)
+    return _bootstrap(
+        lambda drawn, axis: sums[drawn].sum(axis) / counts[drawn].sum(axis), len(finite)
     )
 
 
@@ -119,13 +120,15 @@ def interval(statistic: Callable[[Array], float | None], images: int) -> list[fl
     """The same of any `statistic` of images' indices, which is None where it does not apply."""
     if images < 2:
         return None
-    values = [value for value in map(statistic, _draws(images)) if value is not None]
-    return _bounds(np.array(values)) if values else None
+    return _bootstrap(lambda drawn: np.float64(statistic(drawn)), images)
 
 
-def _draws(images: int) -> Array:
-    return np.random.default_rng(0).integers(images, size=(_RESAMPLES, images))
+def _bootstrap(statistic: Callable[..., Any], images: int) -> list[float] | None:
+    """Percentiles of the resamples where it is not NaN. Given `axis`, it takes all at once."""
+    from scipy import stats  # Slow to import
 
-
-def _bounds(values: Array) -> list[float]:
-    return [float(bound) for bound in np.percentile(values, [2.5, 97.5])]
+    with warnings.catch_warnings(action="ignore", category=stats.DegenerateDataWarning):
+        values = stats.bootstrap(
+            (np.arange(images),), statistic, n_resamples=_RESAMPLES, method="percentile", rng=0
+        ).bootstrap_distribution
+    return np.nanpercentile(values, [2.5, 97.5]).tolist() if np.isfinite(values).any() else None

@@ -1,9 +1,11 @@
 """A label map as a 3D Slicer segmentation (`.seg.nrrd`), which ITK reads as a plain label map."""
 
-import gzip
+import io
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+import nrrd
 import numpy as np
 
 from foveadent.arrays import Array
@@ -16,25 +18,22 @@ class Segment(NamedTuple):
 
 
 def segmentation_nrrd(
-    labels: Array, geometry: ViewerGeometry, segments: Mapping[int, Segment]
+    labels: Array, geometry: ViewerGeometry, segments: Mapping[int, Segment], note: str = ""
 ) -> bytes:
     """`labels` is uint8 in the stored frame, and `segments` describes each of its values."""
     rows, columns = labels.shape
-    axes = (np.reshape(geometry.direction, (3, 3)) * geometry.spacing).T
-    header = [
-        "NRRD0004",
-        "type: unsigned char",
-        "dimension: 3",
-        "space: left-posterior-superior",
-        f"sizes: {columns} {rows} 1",
-        f"space directions: {' '.join(map(_vector, axes))}",
-        "kinds: domain domain domain",
-        "encoding: gzip",
-        f"space origin: {_vector(np.array(geometry.origin))}",
-        "Segmentation_ContainedRepresentationNames:=Binary labelmap|",
-        "Segmentation_MasterRepresentation:=Binary labelmap",
-        "Segmentation_ReferenceImageExtentOffset:=0 0 0",
-    ]
+    header = {
+        "space": "left-posterior-superior",
+        "space directions": (np.reshape(geometry.direction, (3, 3)) * geometry.spacing).T,
+        "kinds": ["domain"] * 3,
+        "encoding": "gzip",
+        "space origin": np.array(geometry.origin, float),
+        "Segmentation_ContainedRepresentationNames": "Binary labelmap|",
+        "Segmentation_MasterRepresentation": "Binary labelmap",
+        "Segmentation_ReferenceImageExtentOffset": "0 0 0",
+    }
+    if note:
+        header["Foveadent_Note"] = note
     for index, (value, segment) in enumerate(segments.items()):
         fields = {
             "ID": f"Segment_{value}",
@@ -44,9 +43,9 @@ def segmentation_nrrd(
             "Color": " ".join(f"{part / 255:.3f}" for part in segment.colour),
             "Extent": f"0 {columns - 1} 0 {rows - 1} 0 0",
         }
-        header += [f"Segment{index}_{key}:={text}" for key, text in fields.items()]
-    return "\n".join([*header, "", ""]).encode() + gzip.compress(labels.tobytes(), 1, mtime=0)
-
-
-def _vector(values: Array) -> str:
-    return f"({','.join(map(repr, values.astype(float).tolist()))})"
+        header |= {f"Segment{index}_{key}": str(text) for key, text in fields.items()}
+    file = io.BytesIO()
+    nrrd.write(file, labels[None], header, compression_level=1, index_order="C")
+    head, pixels = file.getvalue().split(b"\n\n", 1)
+    # Its comments have the time, and the same result must give the same bytes.
+    return re.sub(rb"\n#.*", b"", head) + b"\n\n" + pixels

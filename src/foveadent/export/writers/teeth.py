@@ -68,7 +68,10 @@ class TeethWriter(FolderWriter):
         chart = dental_chart(radiograph, dentition, self._universal)
         files: dict[str, bytes | str] = {
             ".teeth.mrk.json": markups_json(
-                {**points, **dentition.landmarks}, geometry, missing=JAW_LANDMARKS
+                {**points, **dentition.landmarks},
+                geometry,
+                descriptions=dict.fromkeys(points, dentition.sides),
+                missing=JAW_LANDMARKS,
             ),
             ".teeth.seg.nrrd": teeth_segmentation(radiograph, dentition),
             ".teeth.png": png_bytes(captioned(overlay, warnings, dentition.sides)),
@@ -87,7 +90,7 @@ class TeethWriter(FolderWriter):
 def teeth_segmentation(radiograph: Radiograph, dentition: Dentition) -> bytes:
     labels = [tooth.fdi for tooth in dentition.teeth] + [other.label for other in dentition.others]
     segments = {label: Segment(label_name(label), tooth_colour(label)) for label in labels}
-    return segmentation_nrrd(dentition.all_labels, radiograph.geometry, segments)
+    return segmentation_nrrd(dentition.all_labels, radiograph.geometry, segments, dentition.sides)
 
 
 def dentition_json(dentition: Dentition) -> Result:

@@ -91,7 +91,11 @@ class Methods:
     ) -> list[int]:
         """The keys of a search's `matches`, and then the others by their learned similarity."""
         rest = self.order(EMBEDDING, query, keys)
-        return list(dict.fromkeys([*(match.key for match in matches), *rest]))
+        return list(
+            dict.fromkeys(
+                [*(each.key for match in matches for each in (match, *match.more)), *rest]
+            )
+        )
 
     def is_by_tooth(self, query: Sample) -> bool:
         return self._ways(query)[0].description.scan.intraoral or bool(

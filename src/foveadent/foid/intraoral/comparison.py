@@ -49,6 +49,6 @@ def match_teeth(query: Scan, record: Scan, partners: Array, cosines: Array) -> l
     return list(found.values())
 
 
-@lru_cache(64)
+@lru_cache(128)
 def _template(scan: Scan, slot: int) -> ToothTemplate:
     return ToothTemplate(scan, slot)

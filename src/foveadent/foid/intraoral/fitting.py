@@ -14,7 +14,9 @@ from foveadent.panoramic.notation import FDI_NUMBERS
 # Lengths are in pixels of `Scan.detail`, which is half the scan's size. Pairs are x and y.
 _HALF = np.array([18, 34])
 _PLAY = np.array([8, 14])
-_RIM = 9  # With the tooth comes the edge of its neighbours and of its socket.
+_REACH = 48  # Of the window, however it is stretched
+# With the tooth comes the edge of its neighbours and of its socket.
+_RIM = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
 _LEAST_AREA = 120
 _ROUNDS = 5
 _STIFFNESS = 0.012  # Against each further stretch or shear
@@ -28,6 +30,9 @@ _TRIED = np.array(
     np.float32,
 )
 _GRID = np.dstack(np.meshgrid(*(np.arange(-half, half + 1.0) for half in _HALF))).astype(np.float32)
+
+
+_COARSE_GRIDS = np.einsum("nij,pj->npi", np.linalg.inv(_TRIED), _GRID[::2, ::2].reshape(-1, 2))
 
 
 class ToothFit(NamedTuple):
@@ -45,24 +50,22 @@ class ToothTemplate:
     """A tooth of `scan`, stretched and sheared in many ways."""
 
     def __init__(self, scan: Scan, slot: int) -> None:
-        centre = scan.points[slot] / 2
-        tooth = (scan.labels[::2, ::2] == FDI_NUMBERS[slot]).astype(np.uint8)
-        shown = cv2.erode((scan.pixels[::2, ::2] > 0).astype(np.uint8), np.ones((3, 3), np.uint8))
-        mask = cv2.dilate(tooth, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (_RIM, _RIM))) * shown
-        self._centre, layers = centre, np.dstack([scan.detail * mask, mask])
-        own = _at(layers, centre + _GRID)
-        inside = own[..., 1] > 0.99
-        self._places, self._values = _GRID[inside], own[inside, 0]
+        self._centre = scan.points[slot] / 2
+        corner = np.maximum(self._centre.astype(int) - _REACH, 0)
+        near = np.s_[corner[1] : corner[1] + 2 * _REACH, corner[0] : corner[0] + 2 * _REACH]
+        centre, detail = (self._centre - corner).astype(np.float32), scan.detail[near]
+        tooth = (scan.labels[::2, ::2][near] == FDI_NUMBERS[slot]).astype(np.uint8)
+        shown = cv2.erode((detail != 0).astype(np.uint8), np.ones((3, 3), np.uint8))
+        mask = (cv2.dilate(tooth, _RIM) * shown).astype(np.float32)
+        own, inside = _at(detail, centre + _GRID), _at(mask, centre + _GRID) > 0.99
+        self._places, self._values = _GRID[inside], own[inside]
         self._middle = self._places.mean(0) if inside.any() else np.zeros(2, np.float32)
-        down, across = (each[inside] for each in np.gradient(_at(scan.detail, centre + _GRID)))
+        down, across = (each[inside] for each in np.gradient(own))
         x, y = (self._places - self._middle).T
         self._slopes = np.column_stack([across * x, across * y, across, down * x, down * y, down])
-        coarse = np.einsum("nij,rcj->nrci", np.linalg.inv(_TRIED), _GRID[::2, ::2])
-        tried = _at(layers, centre + coarse.reshape(len(_TRIED), -1, 2))
-        self._coarse = tried[..., 0] / np.maximum(
-            np.linalg.norm(tried[..., 0], axis=1)[:, None], 1e-6
-        )
-        self._coarse_masks = tried[..., 1]
+        places = cv2.transform(_COARSE_GRIDS, np.column_stack([np.eye(2), centre]))
+        tried, self._coarse_masks = _at(detail * mask, places), _at(mask, places)
+        self._coarse = tried / np.maximum(np.linalg.norm(tried, axis=1, keepdims=True), 1e-6)
 
     def fit(self, other: Scan, slot: int) -> ToothFit | None:
         """On that tooth of `other`. None if the two share too little of it."""

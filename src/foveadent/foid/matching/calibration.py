@@ -106,7 +106,7 @@ class Calibration(Tail):
         """The evidence that any of `records` strangers reaches in that share of as many `searches`.
         It is infinite for intraoral films until real ones have been fitted.
 
-        It may be lower for a match with that `cosine`, or above those `rivals`, the best first.
+        It may be lower for a match with that `cosine`, and follows its `rivals`, the best first.
         """
         if not 0 < false_match_rate <= 0.05:
             cause = "The false-match rate must be above 0, and at most 0.05."
@@ -118,7 +118,12 @@ class Calibration(Tail):
         needed = [own.reach(strangers, share)]
         if own.local and cosine is not None:
             needed.append(self.evidence(cosine, own.local.reach(strangers, share)))
-        if own.lead and len(rivals) >= RIVALS and records >= _FEWEST_FOR_A_LEAD:
+        if len(rivals) < RIVALS:
+            return min(needed)
+        # Films of one machine, or cut alike, raise all strangers beyond those that were fitted.
+        usual_best = own.level + own.scale * math.log(max(records, _FEWEST_RECORDS) * own.rate)
+        needed = [min(needed) + max(float(np.median(rivals[:RIVALS])) - usual_best, 0)]
+        if own.lead and records >= _FEWEST_FOR_A_LEAD:
             # The best of a few lie farther apart than the best of many, as in any normal sample.
             spread = max(math.log(_FITTED_RECORDS / 3) / math.log(records / 3), 1) ** 0.5
             lead = spread * own.lead.reach(searches, share)

@@ -41,7 +41,7 @@ def new_work(
     for arch in (UPPER_ARCH, LOWER_ARCH):
         braced = cache(partial(has_brackets, scan, arch))
         for fdi in partners.keys() & set(arch):
-            near = window(scan.labels == fdi)
+            near = window(scan, fdi)
             tooth = (scan.labels[near] == fdi).astype(np.uint8)
             # Less will do where each film by itself says so too, and time would explain it.
             is_proposed = (

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from foveadent.arrays import Array
-from foveadent.errors import InputError
+from foveadent.extras import require
 from foveadent.files.temporary import temporary_folder
 from foveadent.panoramic import arch
 from foveadent.panoramic.atlas.templates import ATLAS_WINDOW, Atlas
@@ -31,11 +31,9 @@ _ROUNDS, _TRIALS, _BEST = 12, 70, 12
 
 
 def import_ants() -> Any:
-    try:
-        import ants
-    except ImportError as error:
-        cause = "SyN registration needs ANTs. Install it with: pip install 'foveadent[syn]'"
-        raise InputError(cause, code="not-installed") from error
+    require("syn")
+    import ants
+
     return ants
 
 

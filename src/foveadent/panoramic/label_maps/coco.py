@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pycocotools import mask as coco_mask
 
 from foveadent.arrays import Array
 from foveadent.errors import InputError
+from foveadent.extras import require
 from foveadent.files.tables import read_text
 from foveadent.labels.matching import ImageEntry, Matcher, with_own_labels
 from foveadent.labels.segmentation import drawn_on
@@ -104,6 +104,9 @@ def _categories(document: Any) -> list[str]:
 
 def _mask(segmentation: Any, shape: tuple[int, ...]) -> Array:
     """Checks first, since pycocotools trusts its input with memory."""
+    require("train")
+    from pycocotools import mask as coco_mask
+
     if isinstance(segmentation, dict):
         if tuple(segmentation["size"]) != shape:
             raise ValueError("The run-length mask has another size.")

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torchvision.ops import Conv2dNormActivation
 
 from foveadent.arrays import Array
 from foveadent.networks.resnet import ResNetTrunk
@@ -40,10 +39,10 @@ class Segmenter(nn.Module):
         super().__init__()
         eighth, quarter, half = widths
         self.trunk = ResNetTrunk((1, 2, 2))
-        self.narrow = Conv2dNormActivation(256, 128, 1)
+        self.narrow = _convolution(256, 128, 1)
         self.place = PlaceEncoding(128)
         self.context = nn.ModuleList(
-            Conv2dNormActivation(128, 128, 3, dilation=dilation) for dilation in _DILATIONS
+            _convolution(128, 128, 3, dilation=dilation) for dilation in _DILATIONS
         )
         self.rises = nn.ModuleList(
             [_Rise(128, 128, eighth), _Rise(eighth, 64, quarter), _Rise(quarter, 64, half)]
@@ -75,8 +74,8 @@ class Segmenter(nn.Module):
     def find_teeth(self, view: Tensor, *, thorough: bool) -> FoundTeeth:
         """The teeth in one view. A `thorough` pass also consults the mirror image."""
         views = torch.stack([view, view.flip(-1)][: 1 + thorough]).to(self.place.weight)
-        *maps, kinds, shown = probabilities_of(self(views))
-        return separate_teeth(*maps, kinds)._replace(shown=shown)
+        *maps, shown = probabilities_of(self(views))
+        return separate_teeth(*maps)._replace(shown=shown)
 
     def _features(self, views: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """At an eighth, a quarter and half of the resolution."""
@@ -150,6 +149,18 @@ def _averaged(maps: Tensor) -> Array:
     return torch.cat([maps[:1], maps[1:].flip(-1)]).mean(0).cpu().numpy()
 
 
+def _convolution(
+    inputs: int, outputs: int, size: int = 3, dilation: tuple[int, int] = (1, 1)
+) -> nn.Sequential:
+    """torchvision has such a block, but takes a second to import."""
+    padding = (size // 2 * dilation[0], size // 2 * dilation[1])
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, size, padding=padding, dilation=dilation, bias=False),
+        nn.BatchNorm2d(outputs),
+        nn.ReLU(inplace=True),
+    )
+
+
 class _Rise(nn.Module):
     """Doubles the resolution, and takes in the trunk's features of that size."""
 
@@ -160,7 +171,7 @@ class _Rise(nn.Module):
         self.merge = nn.Sequential(
             nn.BatchNorm2d(channels),
             nn.ReLU(inplace=True),
-            Conv2dNormActivation(channels, channels),
+            _convolution(channels, channels),
         )
 
     def forward(self, below: Tensor, beside: Tensor) -> Tensor:

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from contextlib import suppress
 
 import numpy as np
 from pydicom import Dataset, FileMetaDataset, uid
@@ -21,13 +22,14 @@ PIXEL_KEYWORDS = ("PixelData", "FloatPixelData", "DoubleFloatPixelData")
 
 # Every process of JPEG, the retired ones too; JPEG-LS; JPEG 2000 and HTJ2K
 _JPEG_FAMILY = re.compile(r"1\.2\.840\.10008\.1\.2\.4\.(5\d|6[0-6]|70|8[01]|9[0-3]|20[1-3])")
-# By a frame's marker: a transfer syntax that decodes it, and pydicom's fastest plugin for that
+# By a frame's marker: a transfer syntax that decodes it, and pydicom's fastest plugin for that.
+# Its one plugin for lossless and 12-bit JPEG is under the GPL, so GDCM decodes those.
 _DECODERS = {
     codestream.JPEG_LS: (uid.JPEGLSNearLossless, "pyjpegls"),
-    codestream.LOSSLESS_JPEG: (uid.JPEGLossless, "pylibjpeg"),
+    codestream.LOSSLESS_JPEG: (uid.JPEGLossless, None),
     codestream.JPEG_2000: (uid.JPEG2000, "pylibjpeg"),
 }
-_JPEG_8_BIT, _JPEG_12_BIT = (uid.JPEGBaseline8Bit, "pillow"), (uid.JPEGExtended12Bit, "pylibjpeg")
+_JPEG_8_BIT, _JPEG_12_BIT = (uid.JPEGBaseline8Bit, "pillow"), (uid.JPEGExtended12Bit, None)
 _GDCM_PATIENCE_SECONDS = 120
 _GDCM_PROGRAM = """
 import sys, numpy, SimpleITK as sitk
@@ -159,13 +161,13 @@ def _decode_frame(module: Dataset, warnings: list[str]) -> tuple[Array, str]:
     module.PhotometricInterpretation = _fitting(module.PhotometricInterpretation, stream.channels)
     syntax, plugin = _DECODERS.get(stream.marker, _JPEG_12_BIT if stream.bits > 8 else _JPEG_8_BIT)
     module.file_meta.TransferSyntaxUID = syntax
-    try:
-        stored, properties = get_decoder(syntax).as_array(
-            module, index=0, raw=True, decoding_plugin=plugin
-        )
-    except (RuntimeError, ValueError):
-        return _decode_with_gdcm(module), "RGB"
-    return stored, str(properties["photometric_interpretation"])
+    if plugin:
+        with suppress(RuntimeError, ValueError):
+            stored, properties = get_decoder(syntax).as_array(
+                module, index=0, raw=True, decoding_plugin=plugin
+            )
+            return stored, str(properties["photometric_interpretation"])
+    return _decode_with_gdcm(module), "RGB"
 
 
 def _as_rgb(stored: Array, photometric: str, warnings: list[str]) -> Array:
