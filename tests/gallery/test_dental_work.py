@@ -44,6 +44,12 @@ def test_implants_that_both_films_show_agree_in_the_boards_report(
         ["implant"],
         ["implant"],
     )
-    run("gallery", "enroll", "--phase", "pm", write_picture(tmp_path / "B.png", grey(later)))
+    run(
+        "gallery",
+        "enroll",
+        "--phase",
+        "post-mortem",
+        write_picture(tmp_path / "B.png", grey(later)),
+    )
     run("gallery", "report", "--person", "P9", "--remains", "B", "--out", tmp_path / "pdf")
     assert "implant?" in pdf_text(next((tmp_path / "pdf").glob("*.pdf")).read_bytes())

@@ -21,6 +21,8 @@ from foveadent.foid.ranking import DamagedRecordError, RecordMatch, Records
 from foveadent.foid.scan import TEETH
 
 _SHORTLIST, _SHORTEST = 60, 15  # People. Each further film makes the vectors surer.
+# While nobody has this evidence, which few strangers reach, the shortlist grows that many times.
+_STANDS_OUT, _LONGER = 24.0, 4
 _RECORDS = 600  # That are looked up for their people
 _MOST_PAIRS = 20  # For one person
 _CLOSE_FIT = 0.15  # Another way of laying the film is compared too, if its vectors fit so nearly.
@@ -74,8 +76,11 @@ def rank_by_tooth(
                 found += [_Pair(key, ways[n], teeth)] if teeth else []
         return max(found, key=lambda pair: pair.odds, default=None)
 
-    matches = []
-    for rows in promising[: max(people, _SHORTLIST // len(best), _SHORTEST)]:
+    matches: list[RecordMatch] = []
+    usual = max(_SHORTLIST // len(best), _SHORTEST)
+    for place, rows in enumerate(promising[: max(people, _LONGER * usual)]):
+        if place >= max(people, usual) and any(each.evidence > _STANDS_OUT for each in matches):
+            break
         own = best[:, rows]
         order = np.column_stack(np.unravel_index(np.argsort(-own, axis=None), own.shape))
         tried = [

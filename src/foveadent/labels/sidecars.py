@@ -12,10 +12,13 @@ from foveadent.labels.matching import tails, with_own_labels
 from foveadent.radiograph.formats import without_extension
 
 _KIND = re.compile(r"([._-](teeth|labels?|mask|seg|mrk))+$")
+_MOST_TRIED = 16
 
 
 class Sidecars:
     """Finds in a folder the file that goes with an image: for a.dcm, a.png or a.teeth.json."""
+
+    preferred = ""  # Among several files, those whose names end so
 
     def __init__(self, folder: Path | str) -> None:
         self._by_tail = defaultdict(list)
@@ -34,7 +37,9 @@ class Sidecars:
         stem, itself = without_extension(fold(image.name)), image.resolve()
         for tail in reversed(tails(image.absolute().parts[1:-1])):
             others = (p for p in self._by_tail.get((stem, *tail), ()) if p.resolve() != itself)
-            if len(found := list(islice(others, 2))) > 1:
+            found = list(islice(others, _MOST_TRIED))
+            found = [each for each in found if each.name.endswith(self.preferred)] or found
+            if len(found) > 1:
                 raise InputError(
                     f"Both {found[0]} and {found[1]} go with {image.name}. Keep one.",
                     code="ambiguous-labels",

@@ -37,6 +37,8 @@ def labelled_teeth(images: Paths, labels: Paths) -> list[TeethImage]:
 class LabelMaps(Sidecars):
     """A folder with a label map named like each image."""
 
+    preferred = ".seg.nrrd"  # Beside it, a folder of results has pictures and points.
+
     def covers(self, image: Path) -> bool:
         return self.find(image) is not None
 

@@ -138,7 +138,8 @@ def _strips(pixels: Array) -> Iterator[tuple[int, int]]:
     """The first and the last row of each, without those that are blank."""
     spans = pairwise([0, *_seams(pixels), len(pixels)])
     wide = [(low, high) for low, high in spans if high - low >= _SHORTEST_FILM]
-    filled = [(low, high) for low, high in wide if pixels[low + 3 : high - 3].std() > 0.01]
+    # Smoothed, since a margin may have grain
+    filled = [(a, b) for a, b in wide if cv2.blur(pixels[a + 3 : b - 3], (9, 9)).std() > 0.02]
     usual = np.median([high - low for low, high in filled] or [1])
     for low, high in filled:
         # Where a left and a right film meet, their likeness can hide the seam.

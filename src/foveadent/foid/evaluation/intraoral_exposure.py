@@ -1,7 +1,7 @@
 """Simulates periapicals and bitewings of a person, from the scan of their panoramic.
 
 It shares no code with the training augmentations. A real intraoral film is another projection of
-the teeth in three dimensions, so what is measured on these is a floor, and can set no threshold.
+the teeth in three dimensions, so these are easier than it, and can set no threshold.
 """
 
 from collections.abc import Collection

@@ -121,8 +121,9 @@ class Calibration(Tail):
         if len(rivals) < RIVALS:
             return min(needed)
         # Films of one machine, or cut alike, raise all strangers beyond those that were fitted.
-        usual_best = own.level + own.scale * math.log(max(records, _FEWEST_RECORDS) * own.rate)
-        needed = [min(needed) + max(float(np.median(rivals[:RIVALS])) - usual_best, 0)]
+        place = 1 + (RIVALS + 1) / 2  # The middle rival's
+        usual = own.level + own.scale * math.log(max(records, _FEWEST_RECORDS) * own.rate / place)
+        needed = [min(needed) + max(float(np.median(rivals[:RIVALS])) - usual, 0)]
         if own.lead and records >= _FEWEST_FOR_A_LEAD:
             # The best of a few lie farther apart than the best of many, as in any normal sample.
             spread = max(math.log(_FITTED_RECORDS / 3) / math.log(records / 3), 1) ** 0.5
