@@ -1,9 +1,9 @@
-"""Loads torch and MONAI in half the time."""
+"""Loads torch and MONAI in little more than half the time, which is most of a command's."""
 
 import gc
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from importlib import import_module
 from types import SimpleNamespace
 from typing import Any
@@ -18,12 +18,18 @@ _OPTIONAL = (
     "itk",
     "torchvision",
     "scipy.signal",
+    "scipy.optimize",
+    "skimage",
+    "huggingface_hub",
+    "bs4",
 )
 _Unused = type("Unused", (), {})
 # Ignite imports this, and SymPy with it, only to recognise an optimiser that we never use.
 _SHARDING = {"torch.distributed.optim": SimpleNamespace(ZeroRedundancyOptimizer=_Unused)}
-# MONAI Label's own way to an archive, with Google's sign-in. The server has another.
-_THEIR_DICOMWEB = {
+# MONAI Label's own ways to archives, with ITK and Google's sign-in. The server has another.
+_THEIR_ARCHIVES = {
+    "monailabel.datastore.dsa": SimpleNamespace(DSADatastore=_Unused),
+    "monailabel.datastore.xnat": SimpleNamespace(XNATDatastore=_Unused),
     "monailabel.datastore.dicom": SimpleNamespace(DICOMwebClientX=None, DICOMWebDatastore=_Unused),
     "dicomweb_client.ext.gcp.session_utils": SimpleNamespace(
         create_session_from_gcp_credentials=None
@@ -47,9 +53,16 @@ def loading_libraries() -> Iterator[None]:
         gc.enable()
 
 
-def without_their_dicomweb() -> AbstractContextManager[None]:
-    """For the block that imports MONAI Label."""
-    return _standing_in(_THEIR_DICOMWEB)
+@contextmanager
+def loading_monai_label() -> Iterator[None]:
+    """For the block that imports it. This saves a tenth of the time to the first points."""
+    from unittest.mock import patch
+
+    with loading_libraries(), _standing_in(_THEIR_ARCHIVES):
+        # It would read every installed package's metadata, twice, to look for SAM 2.
+        with patch("importlib.metadata.distributions", list):
+            import_module("monailabel.config")
+        yield
 
 
 @contextmanager

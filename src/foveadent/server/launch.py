@@ -14,7 +14,7 @@ from typing import Any
 
 from foveadent.errors import InputError
 from foveadent.files.temporary import clear_leftovers, temporary_folder
-from foveadent.libraries import loading_libraries, without_their_dicomweb
+from foveadent.libraries import loading_monai_label
 from foveadent.pacs.destination import parse_destination
 from foveadent.server.settings import Settings
 from foveadent.server.token import offering_own_token, own_token, require_strong, token_file
@@ -75,7 +75,7 @@ def serve(
         with binding(host, port):  # Before the models load, so that it is refused at once.
             bind_alone(listener, (host, port))
         Settings(sessions=scratch / "sessions", **app).export(studies)
-        with loading_libraries(), without_their_dicomweb():
+        with loading_monai_label():
             import uvicorn
             from monailabel.utils.async_tasks.task import AsyncTask
 

@@ -5,7 +5,6 @@ from enum import StrEnum
 
 import cv2
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from foveadent.arrays import Array
 from foveadent.foid.dental_work import RESTORATIONS, Work, dental_work
@@ -182,6 +181,8 @@ def _is_at_edge(scan: Scan, other: Scan, registration: Deformation, slot: int) -
 
 
 def _partners(query: Scan, record: Scan, forward: ScanComparison) -> dict[int, int]:
+    from scipy.optimize import linear_sum_assignment  # Slow to import
+
     ours, theirs = _teeth(query), _teeth(record)
     carried = forward.registration.carry(query.points[ours])
     distance = np.linalg.norm((carried[:, None] - record.points[theirs]) / _REACH, axis=2)
