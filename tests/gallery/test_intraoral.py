@@ -163,6 +163,7 @@ def test_intraoral_films_match_each_other_up_to_the_boards_report(
     x, y = np.dot(shown["from_arch"], [*shown["teeth"][46], 1]) / shown["size"]
     assert (shown["original"], 0.3 < x < 0.7, 0.2 < y < 0.8) == (True, True, True)
     assert run("gallery", "check").exit_code == 0
+    assert "present?" not in words
 
 
 @pytest.mark.parametrize("layout", [TWO, FOUR_IN_A_ROW, FULL_MOUTH], ids=len)

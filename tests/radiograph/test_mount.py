@@ -68,3 +68,12 @@ def test_no_panoramic_is_taken_for_a_mount(data):
 @pytest.mark.parametrize("shape", [(1, 1), (3, 2000), (500, 700)])
 def test_a_blank_picture_is_one_film(shape):
     assert find_films(np.zeros(shape, np.float32)) == [(0, 0, *shape[::-1])]
+
+
+@pytest.mark.parametrize("grain", [0, 0.015])
+@pytest.mark.parametrize("margins", [((0, 0), (0, 260)), ((260, 0), (0, 0)), ((0, 0), (140, 140))])
+def test_a_part_of_the_jaws_beside_a_blank_margin_is_one_film(data, margins, grain):
+    part = read_radiograph(data / "ufba425/images/cate2-00016.jpg").pixels[120:400, :250]
+    picture = np.pad(part, margins)
+    picture += np.random.default_rng(0).normal(0, grain, picture.shape).astype(np.float32)
+    assert len(find_films(picture)) == 1

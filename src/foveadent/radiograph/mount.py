@@ -53,9 +53,8 @@ def find_films(pixels: Array) -> list[Box]:
     small = (small - small.min()) / max(float(np.ptp(small)), 1e-6)
     whole = Box(0, 0, *size)
     layouts = [*(_apart(small, level) for level in _grounds(small)), [whole]]
-    layouts = [
-        _films([part for box in each for part in _cut(small, box)], whole) for each in layouts
-    ]
+    cuts = ([part for box in each for part in _cut(small, box)] for each in layouts)
+    layouts = [_films([b for b in each if not _is_blank(b.of(small))], whole) for each in cuts]
     films = next((each for each in layouts if each[1:]), None) or max(layouts, key=len) or [whole]
     row = min(each.sides[1] for each in films) / 2
     films = sorted(
@@ -138,14 +137,20 @@ def _strips(pixels: Array) -> Iterator[tuple[int, int]]:
     """The first and the last row of each, without those that are blank."""
     spans = pairwise([0, *_seams(pixels), len(pixels)])
     wide = [(low, high) for low, high in spans if high - low >= _SHORTEST_FILM]
-    # Smoothed, since a margin may have grain
-    filled = [(a, b) for a, b in wide if cv2.blur(pixels[a + 3 : b - 3], (9, 9)).std() > 0.02]
+    filled = [(low, high) for low, high in wide if not _is_blank(pixels[low:high])]
     usual = np.median([high - low for low, high in filled] or [1])
     for low, high in filled:
         # Where a left and a right film meet, their likeness can hide the seam.
         is_double = len(filled) > 1 and high - low > _MOST_OBLONG * pixels.shape[1]
         count = max(round((high - low) / usual - 0.3), 1 + is_double)
         yield from pairwise(np.linspace(low, high, count + 1).round().astype(int).tolist())
+
+
+def _is_blank(pixels: Array) -> bool:
+    """Within its edges, and apart from any grain."""
+    top, left = np.array(pixels.shape) // 12
+    inner = pixels[top : len(pixels) - top, left : pixels.shape[1] - left]
+    return bool(cv2.blur(inner, (9, 9)).std() < 0.02)
 
 
 def _has_film_shape(box: Box) -> bool:

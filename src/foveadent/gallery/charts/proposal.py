@@ -31,7 +31,12 @@ def keep_proposal(
 
 
 def proposed_teeth(scan: Scan, milk: Iterable[int] = ()) -> dict[int, ToothState]:
-    """A scan lacks its `milk` teeth. "Present" stands for a tooth that shows no restoration."""
+    """A scan lacks its `milk` teeth. "Present" stands for a tooth that shows no restoration.
+
+    An intraoral film proposes nothing, since its teeth are too often numbered as their neighbours.
+    """
+    if scan.intraoral:
+        return {}
     shown, work, teeth = in_view(scan.pixels, MEAN_POINTS[:TEETH]), dental_work(scan), {}
     for slot, place in enumerate(FDI_NUMBERS):
         if scan.present[slot]:
