@@ -135,5 +135,5 @@ def test_a_released_folder_keeps_its_rows(tmp_path):
     assert [after[key] for key in same] == [before[key] for key in same]
     assert new["patient_name"] == "Anna"
     [old], [new] = teeth, rows_of(folder / "teeth.csv")
-    assert list(new.items())[:-2] == list(old.items())
-    assert list(new)[-2:] == ["warnings", "warning_codes"]
+    assert list(new.items())[:-3] == list(old.items())
+    assert list(new)[-3:] == ["sides", "warnings", "warning_codes"]

@@ -179,7 +179,7 @@ class Sampler:
                 with suppress(InputError):
                     readings += self._describer.read(Radiograph(film), intraoral=True).films
             if not readings:
-                raise InputError("No teeth were found in its bitewings.")
+                raise InputError("No teeth were found in its bitewings.", code="not-intraoral")
             return _packed([scans[:1] for scans in readings])
 
         return self._derived(original, expose, BITEWINGS)
