@@ -95,7 +95,7 @@ def _restoration(view: _View) -> Array:
     """Its mask. Enamel can be as bright, but fades into the dentine."""
     tooth: Array = cv2.erode(view.tooth, _square(3))
     tooth[_EDGE_ROW + _CROWN_HEIGHT + 8 :] = 0
-    bright = tooth & (view.opacity > _RADIOPAQUE).view(np.uint8)
+    bright: Array = tooth & (view.opacity > _RADIOPAQUE)
     count, parts = cv2.connectedComponents(cv2.morphologyEx(bright, cv2.MORPH_OPEN, _square(3)))
     metal = np.zeros_like(tooth)
     for part in ((parts == n).view(np.uint8) for n in range(1, count)):
