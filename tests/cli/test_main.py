@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from foveadent.cli import main
 from foveadent.gallery import Gallery
 
 
@@ -35,3 +36,8 @@ def test_the_demo_needs_no_data_and_can_be_repeated(cli, tmp_path):
     assert len(Gallery(tmp_path / "identification/synthetic.gallery").people()) == 11
     page = (tmp_path / "identification/reconciliation.html").read_text()
     assert "5 of 9 missing people could be searched by film, and 2 more by chart" in page
+
+
+def test_each_command_bears_the_name_that_the_reference_shows():
+    names = main.list_commands(None)
+    assert [main.get_command(None, name).name for name in names] == names

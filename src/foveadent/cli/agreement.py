@@ -9,7 +9,7 @@ from foveadent.cli import analysis_options, options
 from foveadent.cli.start import run_batch
 
 
-@click.command()
+@click.command("agreement")
 @click.argument("first", type=options.EXISTING)
 @click.argument("second", type=options.EXISTING)
 @analysis_options.of_many

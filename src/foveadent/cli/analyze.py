@@ -10,7 +10,7 @@ from foveadent.cli.start import run_batch
 _LENGTH = options.Number(1, 500)
 
 
-@click.command()
+@click.command("analyze")
 @click.argument(
     "inputs",
     metavar="MARKUPS|TABLE|FOLDER...",

@@ -12,7 +12,7 @@ from foveadent.errors import about
 _STRUCTURES = "cranial-base", "maxilla", "mandible"
 
 
-@click.command()
+@click.command("compare")
 @click.argument("inputs", metavar="VISIT VISIT...", nargs=-1, type=click.Path(path_type=Path))
 @click.option(
     "--spacing",

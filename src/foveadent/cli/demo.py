@@ -8,7 +8,7 @@ from foveadent.cli import options
 from foveadent.cli.start import load_libraries
 
 
-@click.command()
+@click.command("demo")
 @click.option(
     "--out",
     type=options.FOLDER,

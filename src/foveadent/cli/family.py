@@ -9,7 +9,7 @@ from foveadent.cli import analysis_options, options
 from foveadent.cli.start import run_batch
 
 
-@click.command()
+@click.command("family")
 @click.argument("tracing", type=options.FILE)
 @click.option("--plan", type=options.FILE, help="A plan that `foveadent plan` wrote.")
 @click.option("--photo", type=options.FILE, help="A profile photograph to draw on.")

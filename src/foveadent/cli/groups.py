@@ -9,7 +9,7 @@ from foveadent.cli import analysis_options, options
 from foveadent.cli.start import run_batch
 
 
-@click.command()
+@click.command("groups")
 @click.argument(
     "inputs", metavar="MARKUPS|TABLE|FOLDER...", nargs=-1, required=True, type=options.EXISTING
 )

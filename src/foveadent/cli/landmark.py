@@ -9,7 +9,7 @@ from foveadent.cli import analysis_options, options
 from foveadent.cli.start import load_libraries, run_batch
 
 
-@click.command()
+@click.command("landmark")
 @options.inputs
 @analysis_options.convention()
 @analysis_options.thorough

@@ -34,7 +34,7 @@ def _turn(name: str, help: str) -> Callable[[options.Command], options.Command]:
     return click.option(name, type=_DEGREES, metavar="DEGREES", help=help)
 
 
-@click.command()
+@click.command("plan")
 @click.argument("tracing", type=options.FILE)
 @click.option("--name", required=True, help="It replaces an earlier plan of this name in --out.")
 @_shift("--maxilla", "Le Fort I.")
