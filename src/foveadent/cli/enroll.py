@@ -146,14 +146,14 @@ def _enrol_images(
     load_libraries()
     from foveadent.cli.ahead import sharing_cores, working_ahead
     from foveadent.foid.corrections import corrections_reader
-    from foveadent.gallery.identifier import Described, Identifier
+    from foveadent.gallery.identifier import Identifier
     from foveadent.radiograph import Radiograph
     from foveadent.radiograph.presentation import PresentationStates
 
     corrections, states = corrections_reader(teeth, paths), PresentationStates(inputs)
     with gallery.database.reading() as connection:
         enrolled = {row[0] for row in connection.execute("SELECT sha256 FROM records")}
-    described: WeakKeyDictionary[Radiograph, Described] = WeakKeyDictionary()
+    prepared: WeakKeyDictionary[Radiograph, dict[str, Any]] = WeakKeyDictionary()
 
     def said(film: Radiograph) -> dict[str, Any]:
         own = {"corrections": corrections(film), "region": regions.of(Path(film.source))}
@@ -163,11 +163,12 @@ def _enrol_images(
         """A refusal comes again in its turn, when it is known whose the image is."""
         if (film := states.read(path)).sha256 not in enrolled:
             with suppress(InputError):
-                described[film] = identifier.describe(film, **said(film))
+                own = said(film)
+                prepared[film] = own | {"described": identifier.describe(film, **own)}
         return film
 
     def add(film: Radiograph, **about: Any) -> Any:
-        return identifier.enroll(film, described=described.get(film), **said(film), **about)
+        return identifier.enroll(film, **(prepared.get(film) or said(film)), **about)
 
     with sharing_cores(len(paths)) as workers:
         identifier = Identifier(gallery, model=model, device=device)

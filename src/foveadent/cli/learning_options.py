@@ -1,5 +1,6 @@
 """Options that `train` and `evaluate` share."""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -68,6 +69,10 @@ landmark_budget = options.together(
     options.imagenet,
     options.seed,
 )
+
+
+def others(help: str) -> Callable[[options.Command], options.Command]:
+    return click.option("--others", multiple=True, type=options.EXISTING, help=help)
 
 
 def require_paper(paper: bool, settings: dict[str, Any]) -> None:

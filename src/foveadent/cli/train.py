@@ -91,11 +91,8 @@ def convention(
     "scratch (needs the `syn` extra); or train the paper's Mask R-CNN in the segmenter's place, "
     "as published or small enough for a CPU.",
 )
-@click.option(
-    "--others",
-    multiple=True,
-    type=options.EXISTING,
-    help="For retrain and scratch: images that are not panoramics, to learn to refuse.",
+@learning_options.others(
+    "For retrain and scratch: images that are not panoramics, to learn to refuse."
 )
 @click.option(
     "--steps", type=click.IntRange(min=1), help="Default: 600 to fine-tune, or by recipe."
@@ -190,12 +187,7 @@ def identity(out: Path, **settings: Any) -> None:
     type=options.EXISTING,
     help="Panoramics of other people. The encoder that does best on them is kept.",
 )
-@click.option(
-    "--others",
-    multiple=True,
-    type=options.EXISTING,
-    help="Radiographs of other kinds, such as cephalograms, to learn to refuse.",
-)
+@learning_options.others("Radiographs of other kinds, such as cephalograms, to learn to refuse.")
 @click.option(
     "--steps", type=click.IntRange(min=1), help="For each of two networks. Default: 1400."
 )
