@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from foveadent.files.atomic import remove
 from foveadent.pacs.spool import Spool, State, Step, decisions
+from foveadent.pacs.spool.job import RESULTS
 from foveadent.pacs.spool.upkeep import back_up, check
 from tests.files.disk import open_to_others
 from tests.pacs.jobs import job_of, ready
@@ -121,6 +122,16 @@ def test_a_check_and_a_backup_are_safe_while_jobs_come_and_go(cli, spool, tmp_pa
         stop.set()
         worker.join()
     assert "exists already" in cli("pacs", "backup", "--spool", spool.folder, copy).stderr
+
+
+@pytest.mark.parametrize("file", ["job.json", RESULTS])
+def test_an_old_job_goes_whole_though_someone_is_reading_it(spool, file):
+    spool.move(job := ready(spool), State.SET_ASIDE, "Why")
+    folder = spool.source(job).parent
+    with next(folder.glob(file)).open("rb") as reader:
+        threading.Timer(0.5, reader.close).start()
+        spool.sweep(delivered_days=0, set_aside_days=0)
+    assert (folder.exists(), check(spool)) == (False, [])
 
 
 def test_a_backup_is_a_spool_that_only_its_owner_reads(cli, spool, tmp_path):

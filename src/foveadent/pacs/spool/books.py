@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 
 from foveadent.files.atomic import remove
 from foveadent.pacs.ledger import PASSED_OVER, Entry, Ledger, Stale
-from foveadent.pacs.spool.job import SOURCE, Job, State, write_record
+from foveadent.pacs.spool.job import RECORD, RESULTS, SOURCE, Job, State, write_record
 from foveadent.pacs.spool.queue import Queue, last_number, put, select, set_fact
 from foveadent.pacs.spool.source import are_two_patients
 
@@ -61,8 +61,10 @@ class Books:
     def remove(self, job: Job) -> None:
         """Its entry stays in the ledger."""
         folder = self._queue.folder_of(job.sha256)
-        remove(folder / SOURCE)  # First, as alone it would be a new job.
-        shutil.rmtree(folder, ignore_errors=True)
+        # One by one, to wait for readers on Windows. Without its record, the image is a new job.
+        for file in (*folder.glob(RESULTS), folder / SOURCE, folder / RECORD):
+            remove(file)
+        shutil.rmtree(folder, ignore_errors=True)  # The same image may just be arriving again.
         self.connection.execute("DELETE FROM jobs WHERE number = ?", [job.number])
 
     def cancel(self, entry: Entry, reason: str, cause: Stale | None) -> None:
