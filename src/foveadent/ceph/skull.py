@@ -9,7 +9,7 @@ import numpy as np
 from foveadent.arrays import Array
 from foveadent.ceph.geometry import Point
 from foveadent.ceph.scheme import standard_names
-from foveadent.ceph.tracing import Tracing
+from foveadent.ceph.tracing import Tracing, once_a_tracing
 from foveadent.imaging.similarity import Similarity, fit_similarity
 from foveadent.labels.average_head import AVERAGE_HEAD
 
@@ -74,6 +74,7 @@ class HeadFrame:
         return -self.spacing[0] if self.mirrored else self.spacing[0], self.spacing[1]
 
 
+@once_a_tracing
 def head_frame(tracing: Tracing) -> HeadFrame | None:
     """None where the points are too few to tell, or are not laid out like a head's."""
     found, average = _pair_with_average(true_points(tracing))

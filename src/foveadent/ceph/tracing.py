@@ -1,8 +1,9 @@
 """The landmarks of one cephalogram."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import wraps
+from typing import Literal, TypeVar, cast
 
 from foveadent.arrays import Array
 from foveadent.ceph.convention_file import Convention
@@ -10,6 +11,7 @@ from foveadent.ceph.scheme import standard_names
 from foveadent.provenance import ModelId
 from foveadent.radiograph.model import PixelGrid, Scale
 
+T = TypeVar("T")
 Peak = Literal["passed", "not-passed", "unsure"]  # Of the pubertal growth
 
 
@@ -88,3 +90,15 @@ class Tracing(PixelGrid):
     @property
     def followed(self) -> Convention | str | None:
         return self.learned or self.convention
+
+
+def once_a_tracing(derive: Callable[[Tracing], T]) -> Callable[[Tracing], T]:
+    """Keeps the result on the tracing, which never changes, for its many drawings."""
+
+    @wraps(derive)
+    def kept(tracing: Tracing) -> T:
+        if (name := derive.__name__) not in vars(tracing):
+            vars(tracing)[name] = derive(tracing)
+        return cast(T, vars(tracing)[name])
+
+    return kept

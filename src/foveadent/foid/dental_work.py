@@ -3,9 +3,9 @@
 Only what is radiopaque is found, so most resin is not. The limits were set by looking at films.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import StrEnum
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 import cv2
@@ -13,7 +13,7 @@ import numpy as np
 
 from foveadent.arrays import Array
 from foveadent.foid.scan import Scan
-from foveadent.panoramic.notation import LOWER_ARCH, PERMANENT, UPPER_ARCH
+from foveadent.panoramic.notation import FDI_NUMBERS, LOWER_ARCH, PERMANENT, UPPER_ARCH
 
 # Lengths are in pixels of a scan, and steps in its grey levels.
 _VIEW = np.array([72, 168])
@@ -23,7 +23,7 @@ _RADIOPAQUE, _LEAST_STEP, _LEAST_AREA = 0.55, 50, 28
 _BULKY = 13  # No bracket or wire holds a square of so many pixels.
 _COVERED, _COVERED_ROWS = 0.62, 20  # Porcelain leaves a rim that is hardly radiopaque.
 _BRACKET_CONTRAST, _FEWEST_BRACKETS = 0.42, 4
-_MARGIN = 12
+_SPOT = np.ones((23, 1), np.uint8)  # Higher than a bracket
 _BESIDE = np.ones((1, 3), np.uint8)
 _CANAL, _CANAL_IF_RESTORED = 30, 17  # Few root fillings lack a restoration above them.
 
@@ -51,44 +51,48 @@ class _View(NamedTuple):
 def dental_work(scan: Scan) -> dict[int, tuple[Work, ...]]:
     """By the FDI number of each place that shows any."""
     found: dict[int, tuple[Work, ...]] = {}
+    views = {fdi: view for fdi in FDI_NUMBERS if (view := _view(scan, fdi))}
+    canals = dict(zip(views, _canal_contrasts(list(views.values())), strict=True))
     for arch in (UPPER_ARCH, LOWER_ARCH):
-        braced = has_brackets(scan, arch)
+        braced = cache(partial(has_brackets, scan, arch))
         for fdi in arch:
             if (kind := scan.kind_at(fdi)) != PERMANENT:
                 found[fdi] = (Work(kind),)
-            elif view := _view(scan, fdi):
-                found[fdi] = tuple(_work_in(view, braced=braced and fdi % 10 < 8))
+            elif fdi in views:
+                found[fdi] = tuple(
+                    _work_in(views[fdi], canals[fdi], braced if fdi % 10 < 8 else bool)
+                )
     return {fdi: work for fdi, work in found.items() if work}
 
 
-def _work_in(view: _View, *, braced: bool) -> Iterator[Work]:
+def _work_in(view: _View, canal: float, braced: Callable[[], bool]) -> Iterator[Work]:
     metal = _restoration(view)
-    if is_restored := metal.any() and (not braced or cv2.erode(metal, _square(_BULKY)).any()):
+    if is_restored := metal.any() and (cv2.erode(metal, _square(_BULKY)).any() or not braced()):
         yield Work.CROWN if _covered_rows(view, metal) >= _COVERED_ROWS else Work.FILLING
-    if _canal_contrast(view) >= (_CANAL_IF_RESTORED if is_restored else _CANAL):
+    if canal >= (_CANAL_IF_RESTORED if is_restored else _CANAL):
         yield Work.ROOT_FILLING
 
 
 def _view(scan: Scan, fdi: int) -> _View | None:
-    tooth = (scan.labels == fdi).view(np.uint8)
-    near = window(scan, fdi)
-    if (outline := cv2.findNonZero(tooth[near])) is None:
+    near = scan.window(fdi)
+    if (outline := cv2.findNonZero((scan.labels[near] == fdi).view(np.uint8))) is None:
         return None
     corner = near[1].start, near[0].start
-    points = outline.reshape(-1, 2)[:: -1 if fdi in UPPER_ARCH else 1] + corner
-    third = len(points) // 3 + 1
-    crown = points[:third].mean(0)
-    down = points[-third:].mean(0) - crown + [0, -1 if fdi in UPPER_ARCH else 1]
+    way = -1 if fdi in UPPER_ARCH else 1
+    points = np.array(outline.reshape(-1, 2)[::way].T, float, order="C")  # x, and then y
+    third = points.shape[1] // 3 + 1
+    crown = points[:, :third].mean(1)
+    down = points[:, -third:].mean(1) - crown + [0, way]
     down /= np.linalg.norm(down)
     axes = np.column_stack([down[::-1] * [1, -1], down])
-    edge = crown + down * np.percentile((points - crown) @ down, 1)
+    edge = corner + crown + down * (np.percentile(down @ points, 1) - down @ crown)
     matrix = np.column_stack([axes, edge - axes @ [_VIEW[0] / 2, _EDGE_ROW]])
-    pixels, opacity, tooth = (
-        cv2.warpAffine(each, matrix, _VIEW.tolist(), flags=way | cv2.WARP_INVERSE_MAP)
-        for each, way in zip((scan.pixels, scan.opacity, tooth), (1, 1, 0), strict=True)
+    pixels, opacity, labels = (
+        cv2.warpAffine(each, matrix, _VIEW.tolist(), flags=linear | cv2.WARP_INVERSE_MAP)
+        for each, linear in zip((scan.pixels, scan.opacity, scan.labels), (1, 1, 0), strict=True)
     )
     shown = cv2.erode((pixels > 0).view(np.uint8), _square(5))
-    return _View(pixels, opacity, cv2.bitwise_and(tooth, shown))
+    return _View(pixels, opacity, shown * (labels == fdi))
 
 
 def _restoration(view: _View) -> Array:
@@ -115,20 +119,30 @@ def _covered_rows(view: _View, metal: Array) -> int:
     return int(np.count_nonzero(metal.sum(1) > _COVERED * np.maximum(widths, 8)))
 
 
-def _canal_contrast(view: _View) -> float:
-    """How much brighter than its sides the brightest line is that runs down the root."""
+def _canal_contrasts(views: list[_View]) -> list[float]:
+    """How much brighter than its sides the brightest line is that runs down each root."""
+    ridges = list(map(_ridge, views))
+    lengths = [len(each) for each in ridges]
+    # They end on one row. The zeros above a shorter root add nothing to a line.
+    stack = np.zeros((max(lengths, default=0), len(views), _VIEW[0]), np.float32)
+    for tooth, ridge in enumerate(ridges):
+        stack[len(stack) - len(ridge) :, tooth] = ridge
+    best = np.zeros(stack.shape[1:], np.float32)
+    for row in stack:  # A canal may bend by a pixel a row.
+        best = row + np.maximum(best, cv2.dilate(best, _BESIDE) - 1)
+    return list((best.max(1) / np.maximum(lengths, 1)).tolist())
+
+
+def _ridge(view: _View) -> Array:
+    """How much brighter than its sides each pixel of the root is. A short root has no rows."""
     rows = np.flatnonzero(view.tooth.any(1))
     if not len(rows) or rows[-1] < _EDGE_ROW + _CROWN_HEIGHT + 24:
-        return 0
+        return np.zeros((0, _VIEW[0]))
     first = max(_EDGE_ROW + _CROWN_HEIGHT, round(0.45 * rows[-1]))
     root = np.s_[first : first + max(round(0.65 * (rows[-1] - first)), 20)]
     smooth = cv2.GaussianBlur(view.pixels.astype(np.float32), (0, 0), 0.7, sigmaY=2)
     sides = np.maximum(np.roll(smooth, 4, 1), np.roll(smooth, -4, 1))
-    ridge = ((smooth - sides) * cv2.erode(view.tooth, np.ones((1, 5), np.uint8)))[root]
-    best = ridge[0]
-    for row in ridge[1:]:  # A canal may bend by a pixel a row.
-        best = row + np.maximum(best, cv2.dilate(best[None], _BESIDE)[0] - 1)
-    return float(best.max() / len(ridge))
+    return np.asarray((smooth - sides) * cv2.erode(view.tooth, np.ones((1, 5), np.uint8)))[root]
 
 
 def has_brackets(scan: Scan, arch: tuple[int, ...]) -> bool:
@@ -138,26 +152,19 @@ def has_brackets(scan: Scan, arch: tuple[int, ...]) -> bool:
 
 
 def _spot_contrasts(scan: Scan, arch: tuple[int, ...]) -> list[float]:
-    spots = cv2.morphologyEx(scan.opacity, cv2.MORPH_TOPHAT, np.ones((23, 1), np.uint8))
     contrasts = []
     for fdi in (fdi for fdi in arch if fdi % 10 <= 4):
-        near = window(scan, fdi)
+        near = scan.window(fdi)
         tooth = ((scan.labels[near] == fdi) & (scan.pixels[near] > 0)).astype(np.uint8)
         y, x = np.nonzero(cv2.erode(tooth, np.ones((1, 9), np.uint8)))
         if len(y):
             depth = y.max() - y if fdi in UPPER_ARCH else y - y.min()
             crown = (depth > 5) & (depth < 35)
-            contrasts.append(
-                float(np.percentile(spots[near][y, x][crown], 90)) if crown.any() else 0
-            )
+            top = max(near[0].start - len(_SPOT), 0)
+            strip = scan.opacity[top : near[0].stop + len(_SPOT), near[1]]
+            spots = cv2.morphologyEx(strip, cv2.MORPH_TOPHAT, _SPOT)[y + near[0].start - top, x]
+            contrasts.append(float(np.percentile(spots[crown], 90)) if crown.any() else 0)
     return contrasts
-
-
-def window(scan: Scan, fdi: int) -> tuple[slice, slice]:
-    x, y, width, height = cv2.boundingRect((scan.labels == fdi).view(np.uint8))
-    return np.s_[
-        max(y - _MARGIN, 0) : y + height + _MARGIN, max(x - _MARGIN, 0) : x + width + _MARGIN
-    ]
 
 
 def _square(side: int) -> Array:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import cv2
 import numpy as np
+from scipy import ndimage
 
 from foveadent.arrays import Array
 from foveadent.panoramic import arch
@@ -13,6 +14,8 @@ from foveadent.panoramic.notation import FDI_NUMBERS, PERMANENT, UPPER_ARCH, kin
 
 WIDTH, HEIGHT = 960, 544  # A pixel is about 0.25 mm.
 BITE = np.array([(WIDTH - 1) / 2, 296.0])  # Where the central incisors meet
+
+_MARGIN = 12
 
 # A scan has one slot for each key point, in this order.
 KEY_POINTS = (*map(str, FDI_NUMBERS), *JAW_LANDMARKS)
@@ -43,6 +46,18 @@ class Scan:
     @property
     def present(self) -> Array:
         return np.isfinite(self.points[:, 0])
+
+    def window(self, fdi: int) -> tuple[slice, slice]:
+        """The rows and columns round a tooth, with a margin."""
+        rows, columns = self._boxes[fdi - 1] or np.s_[0:0, 0:0]
+        return np.s_[
+            max(rows.start - _MARGIN, 0) : rows.stop + _MARGIN,
+            max(columns.start - _MARGIN, 0) : columns.stop + _MARGIN,
+        ]
+
+    @cached_property
+    def _boxes(self) -> list[tuple[slice, slice] | None]:
+        return list(ndimage.find_objects(self.labels, max(FDI_NUMBERS)))
 
     def kind_at(self, fdi: int) -> str:
         """Of what stands in that place, if anything does."""

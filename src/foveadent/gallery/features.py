@@ -94,10 +94,15 @@ def _sound_keypoints(raw: bytes) -> Keypoints:
 
 
 def _sound_vector(raw: bytes, features: int) -> Array:
-    bits = np.frombuffer(raw, "<u2").reshape(features)
-    if not 0 < (bits & 0x7FFF).max() <= _HALF_ONE:
-        raise ValueError("It is no unit vector.")
+    _require_units(bits := np.frombuffer(raw, "<u2").reshape(features))
     return bits.view("<f2")
+
+
+def _require_units(bits: Array) -> None:
+    """Of one vector or several, as the bits of half precision."""
+    largest = (bits & 0x7FFF).max(-1)
+    if not 0 < largest.min() <= largest.max() <= _HALF_ONE:
+        raise ValueError("It is no unit vector.")
 
 
 class Searchable(NamedTuple):
@@ -152,10 +157,9 @@ def _read_vectors(
                 rows[: len(batch)], connection.execute(_VECTORS, [json.dumps(batch)]), strict=True
             ):
                 row.data.cast("B")[:] = raw
-            largest = (rows[: len(batch)] & 0x7FFF).max(1)
-            if largest.min() > 0 and largest.max() <= _HALF_ONE:
-                keys += batch
-                continue
+            _require_units(rows[: len(batch)])
+            keys += batch
+            continue
         for number in batch:
             with suppress(DamagedRecordError):
                 into[len(keys)] = stored.vector(number, into.shape[1])

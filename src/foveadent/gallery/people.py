@@ -150,15 +150,19 @@ def coverage(
     """
     films = "SELECT number FROM records WHERE person = p.number AND phase = :phase"
     lost, left_out = (", ".join(map(str, each)) for each in (damaged, {*damaged, *unread}))
-    rows = connection.execute(
+    scope = {"phase": phase.value, "incident": incident}
+    within = "FROM people p WHERE incident = coalesce(:incident, incident)"
+    # Only those who were not searched are read, since the others may be 100,000.
+    others = connection.execute(
         f"SELECT number, id, incident, EXISTS ({films} AND number IN ({lost})) AS is_damaged, "
-        f"EXISTS ({films} AND number NOT IN ({left_out})) AS is_searched "
-        "FROM people p WHERE incident = coalesce(:incident, incident) "
-        f"AND (EXISTS ({films}) OR {PHASE} = :phase) ORDER BY incident, folded",
-        {"phase": phase.value, "incident": incident},
+        f"EXISTS ({films}) OR {PHASE} = :phase AS is_due {within} "
+        f"AND NOT EXISTS ({films} AND number NOT IN ({left_out})) ORDER BY incident, folded",
+        scope,
     ).fetchall()
-    rows = [row for row in rows if (row["id"], row["incident"]) not in but]
-    rest = [row for row in rows if not row["is_searched"]]
+    everyone = connection.execute(f"SELECT count(*) {within}", scope).fetchone()[0]
+    unasked = {key for key in but if _is_within(connection, key, incident)}
+    asked = [row for row in others if (row["id"], row["incident"]) not in unasked]
+    rest = [row for row in asked if row["is_due"]]
     charted = {row[0] for row in connection.execute(_CHARTED)}
     by_chart = tuple(row["id"] for row in rest if row["number"] in charted)
     rest = [row for row in rest if row["number"] not in charted]
@@ -170,8 +174,13 @@ def coverage(
         for n, id, within, is_damaged, _ in rest
     )
     strays = (e.source for e in exhibits.unassigned(connection, incident) if e.phase is phase)
-    searched = sum(row["is_searched"] for row in rows)
+    searched = everyone - len(unasked) - len(asked)
     return Coverage(phase, searched, by_chart, tuple(unsearched), tuple(strays))
+
+
+def _is_within(connection: sqlite3.Connection, key: PersonKey, incident: str | None) -> bool:
+    query = "SELECT 1 FROM people WHERE id = ? AND incident = ?"
+    return incident in (None, key.incident) and bool(connection.execute(query, key).fetchone())
 
 
 def _record(row: sqlite3.Row) -> Record:

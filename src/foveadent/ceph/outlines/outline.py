@@ -11,7 +11,7 @@ from foveadent.ceph.outlines.jaws import BORDER, CORTEX_POINTS, jaws
 from foveadent.ceph.outlines.profile import GAP, SOFT_POINTS, anchors_of, schematic_profile
 from foveadent.ceph.outlines.teeth import teeth
 from foveadent.ceph.skull import HeadFrame, head_frame
-from foveadent.ceph.tracing import Tracing
+from foveadent.ceph.tracing import Tracing, once_a_tracing
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +32,7 @@ class Outline:
         return np.split(self.points, [self.gap]) if self.gap else [self.points]
 
 
+@once_a_tracing
 def outlines_of(tracing: Tracing) -> tuple[Outline, ...]:
     """The profile, the jaws and the teeth, each if its points are there.
 

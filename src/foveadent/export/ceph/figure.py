@@ -15,6 +15,7 @@ from foveadent.ceph.visit import Visit
 from foveadent.export.ceph import lines
 from foveadent.export.ceph.drawing import Drawing
 from foveadent.export.ceph.labels import Label, Placed, arranged
+from foveadent.export.formats.canvas import resized
 from foveadent.radiograph import Radiograph
 
 _SIDE_PX = 900
@@ -146,7 +147,7 @@ def _picture(film: Radiograph, tracing: Tracing, window: Window, pose: Pose) -> 
     # Averaging first, as sampling a large image sparsely would alias its grain.
     stored_size = np.array(grey.shape[::-1])
     size = np.clip(np.round(stored_size * spacing / step), 1, stored_size).astype(int)
-    small = cv2.resize(grey, size.tolist(), interpolation=cv2.INTER_AREA)
+    small = resized(grey, *size.tolist())
     axes = [pose.undo(z) for z in (step + 0j, step * 1j, window.corner + step * (0.5 + 0.5j))]
     zoom = (size / stored_size)[:, None]
     to_small = np.array([np.real(axes), np.imag(axes)]) / np.array(spacing)[:, None] * zoom

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -68,22 +69,44 @@ def arranged(
 def _placed(
     labels: Sequence[Label], sheet: "_Sheet", origin: complex, letter: float
 ) -> Iterator[Placed]:
-    for label in labels:
-        width, count = max(map(text_width, label.lines)) + _PADDING, len(label.lines)
-        half, at = complex(width, _LINE * count) / 2, (label.at - origin) / letter
-        # A point's name must stay by its point. A value may go off to a clear place.
-        shyness = _INK_COST / (4 if label.grade is None else 1)
-        near = sheet.place(at, label.side, half, _NEAR_GAPS, shyness)
-        if found := near or sheet.place(at, label.side, half, _FAR_GAPS, shyness):
-            centre, edge = (origin + letter * each for each in found)
-            is_far = label.side and abs(edge - label.at) > _LEADER_FROM * letter
-            levels = centre + 1j * _LINE * letter * (np.arange(count) - (count - 1) / 2)
+    wishes = [_Wish.of(label, origin, letter) for label in labels]
+    for label, wish, near in zip(labels, wishes, sheet.places(wishes, _NEAR_GAPS), strict=True):
+        found = sheet.choose(wish, near) or sheet.choose(wish, *sheet.places([wish], _FAR_GAPS))
+        if found:
+            centre, edge = origin + letter * found.centre, origin + letter * found.edge
+            top = centre - 1j * _LINE * letter * (len(label.lines) - 1) / 2
             yield Placed(
                 label,
-                (centre - half * letter, centre + half * letter),
-                tuple(zip(label.lines, levels.tolist(), strict=True)),
-                np.array([label.at, edge]) if is_far else None,
+                (centre - wish.half * letter, centre + wish.half * letter),
+                tuple((text, top + 1j * _LINE * letter * n) for n, text in enumerate(label.lines)),
+                np.array([label.at, edge]) if wish.needs_leader(found) else None,
             )
+
+
+class _Place(NamedTuple):
+    cost: float  # Before the other labels count
+    gap: float
+    centre: complex
+    edge: complex  # Of the box, towards its point
+
+
+class _Wish(NamedTuple):
+    """A label in the sheet's units. `shyness` is the cost of lying on lines."""
+
+    at: complex
+    side: complex
+    half: complex
+    shyness: float
+
+    @classmethod
+    def of(cls, label: Label, origin: complex, letter: float) -> "_Wish":
+        size = complex(max(map(text_width, label.lines)) + _PADDING, _LINE * len(label.lines))
+        # A point's name must stay by its point. A value may go off to a clear place.
+        shyness = _INK_COST / (4 if label.grade is None else 1)
+        return cls(complex(label.at - origin) / letter, label.side, size / 2, shyness)
+
+    def needs_leader(self, place: _Place) -> bool:
+        return bool(self.side) and place.gap > _LEADER_FROM
 
 
 class _Sheet:
@@ -91,54 +114,69 @@ class _Sheet:
 
     def __init__(self, size: complex, curves: Sequence[Array]) -> None:
         self._size = size
-        self._centres, self._halves = np.empty(0, complex), np.empty(0, complex)
-        self._is_text = np.empty(0, bool)
+        self._taken: list[tuple[complex, complex]] = []  # Centres and half sizes
+        self._texts: list[tuple[complex, complex]] = []
         ink = np.zeros((int(size.imag * _CELLS) + 1, int(size.real * _CELLS) + 1), np.uint8)
         paths = (np.column_stack([each.real, each.imag]) * _CELLS for each in curves)
         cv2.polylines(ink, [each.clip(-1e5, 1e5).astype(np.int32) for each in paths], False, (1,))
         self._ink = cv2.integral(ink)
 
-    def take(self, centres: Array | complex, half: complex, *, is_text: bool = True) -> None:
-        self._centres = np.append(self._centres, centres)
-        self._halves = np.append(self._halves, np.full(np.size(centres), half))
-        self._is_text = np.append(self._is_text, np.full(np.size(centres), is_text))
+    def take(self, centre: complex, half: complex, *, is_text: bool = True) -> None:
+        self._taken.append(box := (complex(centre), complex(half)))
+        if is_text:
+            self._texts.append(box)
 
-    def place(
-        self, at: complex, side: complex, half: complex, gaps: Array, shyness: float
-    ) -> tuple[complex, complex] | None:
-        """Takes the best free box round `at`, and gives its centre and its nearest edge."""
+    def places(self, wishes: Sequence[_Wish], gaps: Array) -> Iterator[Iterator[_Place]]:
+        """For each wish, the boxes round its point that are on the sheet, cheapest first."""
+        at, side, half, shyness = np.array(wishes, complex).reshape(-1, 4, 1).swapaxes(0, 1)
         ways, gaps = np.tile(_WAYS, len(gaps)), np.repeat(gaps, len(_WAYS))
         square = ways / np.maximum(np.abs(ways.real), np.abs(ways.imag))
         edges = at + gaps * ways
         centres = edges + square.real * half.real + 1j * square.imag * half.imag
-        near = np.abs(self._centres - at) < gaps[-1] + 2 * abs(half) + np.abs(self._halves)
-        is_free = _within(centres - self._size / 2, self._size / 2 - half)
-        is_free &= ~_within(centres[:, None] - self._centres[near], self._halves[near] + half).any(
-            1
-        )
-        if not is_free.any():
-            return None
-        ways, gaps, edges, centres = (each[is_free] for each in (ways, gaps, edges, centres))
-        costs = gaps + _TURN_COST * np.abs(ways - side) + shyness * self._inked(centres, half)
-        leaders = at + (edges - at)[:, None] * np.array([0.3, 0.55, 0.8])
-        texts = near & self._is_text
-        crosses = _within(leaders[..., None] - self._centres[texts], self._halves[texts])
-        best = int((costs + _CROSSING_COST * crosses.any(axis=(1, 2))).argmin())
-        self.take(centres[best], half)
-        if side and gaps[best] > _LEADER_FROM:
-            self.take(np.linspace(at, edges[best], int(gaps[best]) + 2)[1:-1], 0j, is_text=False)
-        return complex(centres[best]), complex(edges[best])
+        off, room = centres - self._size / 2, self._size / 2 - half
+        fits = (np.abs(off.real) < room.real) & (np.abs(off.imag) < room.imag)
+        inked = self._inked(np.where(fits, centres, 0), half)
+        costs = gaps + _TURN_COST * np.abs(ways - side) + shyness.real * inked
+        for row, order in enumerate(np.argsort(costs, kind="stable")):
+            order = order[fits[row, order]]
+            columns = costs[row], gaps, centres[row], edges[row]
+            yield map(_Place, *(each[order].tolist() for each in columns))
 
-    def _inked(self, centres: Array, half: complex) -> Array:
+    def choose(self, wish: _Wish, places: Iterable[_Place]) -> _Place | None:
+        """Takes the cheapest that is free. A leader through another label costs more."""
+        best, least = None, np.inf
+        for place in places:
+            if place.cost >= least:
+                break
+            if not _meets(place.centre, wish.half, self._taken):
+                leader = (wish.at + (place.edge - wish.at) * share for share in (0.3, 0.55, 0.8))
+                crosses = any(_meets(at, 0j, self._texts) for at in leader)
+                if (cost := place.cost + _CROSSING_COST * crosses) < least:
+                    best, least = place, cost
+        if best:
+            self.take(best.centre, wish.half)
+            steps = int(best.gap) + 1 if wish.needs_leader(best) else 1
+            for step in range(1, steps):
+                self.take(wish.at + (best.edge - wish.at) * step / steps, 0j, is_text=False)
+        return best
+
+    def _inked(self, centres: Array, half: Array) -> Array:
         """The share of each box that lines run through."""
+        ink = self._ink
         (left, top), (right, bottom) = (
-            np.round(_CELLS * np.array([each.real, each.imag])).astype(int)
+            [
+                np.round(_CELLS * part).clip(0, most - 1).astype(int)
+                for part, most in ((each.real, ink.shape[1]), (each.imag, ink.shape[0]))
+            ]
             for each in (centres - half, centres + half)
         )
-        ink = self._ink
         cells = ink[bottom, right] - ink[top, right] - ink[bottom, left] + ink[top, left]
         return np.asarray(cells / (4 * _CELLS**2 * half.real * half.imag))
 
 
-def _within(offsets: Array, half: Array | complex) -> Array:
-    return np.asarray((np.abs(offsets.real) < half.real) & (np.abs(offsets.imag) < half.imag))
+def _meets(centre: complex, half: complex, boxes: Sequence[tuple[complex, complex]]) -> bool:
+    x, y, wide, high = centre.real, centre.imag, half.real, half.imag
+    return any(
+        abs(y - at.imag) < high + its.imag and abs(x - at.real) < wide + its.real
+        for at, its in reversed(boxes)
+    )

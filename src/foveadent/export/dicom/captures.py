@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 
-import cv2
 import highdicom as hd
 from pydicom import Dataset, uid
 
 from foveadent.arrays import Array
 from foveadent.export.dicom.provenance import Origin, reference_to
 from foveadent.export.dicom.text import warnings_text
-from foveadent.export.formats.canvas import captioned
+from foveadent.export.formats.canvas import captioned, resized
 
 LONGEST_SIDE = 1600
 
@@ -18,8 +17,7 @@ def secondary_capture(rgb: Array, caption: str, warnings: Sequence[str], origin:
     """The caption and the warnings go below the picture, since no viewer shows a header."""
     zoom = min(LONGEST_SIDE / max(rgb.shape), 1)
     size = [max(round(side * zoom), 1) for side in rgb.shape[1::-1]]
-    reduced = cv2.resize(rgb, size, interpolation=cv2.INTER_AREA)
-    picture = captioned(reduced, warnings, caption)
+    picture = captioned(resized(rgb, *size), warnings, caption)
     capture = _instance(origin, "capture", uid.SecondaryCaptureImageStorage, "OT")
     capture.ImageType, capture.ConversionType = ["DERIVED", "SECONDARY"], "WSD"
     capture.PatientOrientation = None

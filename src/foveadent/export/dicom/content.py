@@ -7,7 +7,7 @@ A report has thousands of elements, and building them as highdicom's or pydicom'
 import io
 import struct
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from pydicom import Dataset
@@ -91,8 +91,12 @@ def _item(
 
 
 def _code(code: Code) -> list[Item]:
-    value, scheme, meaning = code[:3]
-    return [_encode(CodeValue=value, CodingSchemeDesignator=scheme, CodeMeaning=meaning)]
+    return [_coded(*code[:3])]  # Two codes are equal whatever their meanings.
+
+
+@lru_cache(maxsize=512)
+def _coded(value: str, scheme: str, meaning: str) -> Item:
+    return _encode(CodeValue=value, CodingSchemeDesignator=scheme, CodeMeaning=meaning)
 
 
 def _encode(**values: Any) -> Item:

@@ -238,7 +238,8 @@ def _digest(dataset: Dataset) -> str:
         elif isinstance(value, Sequence):
             value = list(map(_digest, value))
         data = value if isinstance(value, bytes) else ascii(value).encode()
-        digest.update(f"{element.tag} {len(data)}".encode() + data)
+        digest.update(f"{element.tag} {len(data)}".encode())
+        digest.update(data)
     return digest.hexdigest()
 
 

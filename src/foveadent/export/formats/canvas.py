@@ -18,6 +18,7 @@ from foveadent.export.formats.typesetting import font_file
 MAX_SIDE = 4096
 
 _FRACTION_BITS = 4
+_CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 33))
 _FONT_LOCK = threading.Lock()  # A FreeType face serves one thread at a time.
 _AMBER = "#ffc860"
 _LETTERS = 130  # In a line of a warning
@@ -41,11 +42,9 @@ class Canvas:
         self._stretch = np.array([1, aspect]) / min(1, aspect)
         size = pixels.shape[::-1] * self._stretch
         self.zoom = float(np.clip(size.max(), least_side, most_side) / size.max())
-        if self.zoom != 1 or aspect != 1:
-            size = np.maximum(np.round(size * self.zoom), 1).astype(int)
-            method = cv2.INTER_AREA if self.zoom < 1 else cv2.INTER_LINEAR
-            pixels = cv2.resize(pixels, size.tolist(), interpolation=method)
-        self.rgb = cv2.cvtColor(cv2.convertScaleAbs(pixels, alpha=255), cv2.COLOR_GRAY2RGB)
+        grey = cv2.convertScaleAbs(pixels, alpha=255)
+        size = np.maximum(np.round(size * self.zoom), 1).astype(int)
+        self.rgb = cv2.cvtColor(resized(grey, *size.tolist()), cv2.COLOR_GRAY2RGB)
         self.pen = max(1.0, pen * self.zoom)
         self.letter = max(10, round(self.pen * 12))  # The labels' size, in the picture's pixels
 
@@ -61,8 +60,9 @@ class Canvas:
 
     def ring(self, centre: complex, radius: float, colour: str) -> None:
         """`radius` counts a pixel's shorter side."""
-        turn, (across, down) = np.linspace(0, 2 * np.pi, 33), radius / self._stretch
-        self.line(centre + across * np.cos(turn) + 1j * down * np.sin(turn), colour, weight=0.5)
+        across, down = radius / self._stretch
+        ring = centre + across * _CIRCLE.real + 1j * down * _CIRCLE.imag
+        self.lines([ring], colour, weight=0.5)
 
     def dot(self, centre: complex, colour: str) -> None:
         self.line([centre, centre], colour, weight=3.5)
@@ -88,6 +88,15 @@ class Canvas:
         (across, down), far = self.zoom * self._stretch, 4 * MAX_SIDE
         x, y = (np.real(points) + 0.5) * across - 0.5, (np.imag(points) + 0.5) * down - 0.5
         return np.clip(x, -far, far) + 1j * np.clip(y, -far, far)
+
+
+def resized(picture: Array, width: int, height: int) -> Array:
+    """For the eye. Averaging is slow, and needed only where interpolation would skip pixels."""
+    if (height, width) == picture.shape[:2]:
+        return picture
+    skips = len(picture) > 2 * height or picture.shape[1] > 2 * width
+    method = cv2.INTER_AREA if skips else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(picture, (width, height), interpolation=method))
 
 
 def captioned(rgb: Array, warnings: Sequence[str], caption: str = "") -> Array:

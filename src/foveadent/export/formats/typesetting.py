@@ -28,7 +28,6 @@ FONT_FOLDERS = [Path(str(files("foveadent.export") / "fonts"))]
 _STANDARD: Literal["a-2b"] = "a-2b"
 _PLAIN = re.compile("[ -~°±\N{MINUS SIGN}†]*")  # Noto Sans has these, so they need no trial.
 _TOO_TALL = re.compile(r"zoom (0\.\d+)")  # From `fitted` in page.typ
-_STREAM = re.compile(rb"\nstream\n(.*?)\nendstream", re.DOTALL)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -71,7 +70,8 @@ def typeset(
 
 def pdf_content(pdf: bytes) -> bytes:
     """Its pages, fonts and pictures, without the metadata, which says when it was set."""
-    return b"".join(each for each in _STREAM.findall(pdf) if not each.startswith(b"<?xpacket"))
+    streams = (part.partition(b"\nstream\n")[2] for part in pdf.split(b"\nendstream"))
+    return b"".join(each for each in streams if not each.startswith(b"<?xpacket"))
 
 
 def font_file() -> str:
@@ -105,7 +105,7 @@ def _showable(data: Any) -> Any:
     match data:
         case str() if not _PLAIN.fullmatch(data):
             return _with_codes(" ".join(data.split()))
-        case str() | float() | int() | None | [float(), float()]:
+        case str() | float() | int() | None | [float(), float()] | [[float(), float()], *_]:
             return data
         case Mapping():
             return {key: _showable(value) for key, value in data.items()}

@@ -91,7 +91,7 @@
     dash: if it.dashed { (3 * width, 1.2 * width) },
   ),
   curve.move(spot(it.points.first(), side)),
-  ..it.points.slice(1).map(at => curve.line(spot(at, side))),
+  ..it.points.slice(1).map(((x, y)) => curve.line((x * side, y * side))),
 ))
 #let disc(x, y, radius, ..style) = place(
   dx: x - radius, dy: y - radius, circle(radius: radius, ..style),

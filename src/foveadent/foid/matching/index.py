@@ -1,6 +1,6 @@
 """Exact search among embeddings, by the key points that both films show."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,14 +9,15 @@ import torch
 from torch import Tensor
 
 from foveadent.arrays import Array
-from foveadent.foid.scan import TEETH
+from foveadent.foid.scan import KEY_POINTS, TEETH
 
-_BLOCK = 512  # Records whose run stays in the processor's cache once it is in single precision
+_BLOCK = 256  # Records that stay in the processor's cache once they are in single precision
 _RUN = 4  # A wrong number takes its neighbours with it, so this many teeth are shifted together.
 _SHIFT_COST = 0.15  # Of a tooth's cosine, when it is compared with its neighbour's number
 PRIOR_POINTS = 2.0  # So many unrelated key points join the mean, so that one lucky one is not all.
 
-_RUNS = [*(slice(first, first + _RUN) for first in range(0, TEETH, _RUN)), slice(TEETH, None)]
+# (runs, slots): 1 where the key point is in the run. The jaw's landmarks are the last.
+_RUNS = torch.eye(TEETH // _RUN + 1)[:, torch.arange(len(KEY_POINTS)).clip(max=TEETH) // _RUN]
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,27 +55,36 @@ class Index:
         """(queries, n)"""
         ours = torch.tensor(queries, dtype=torch.float32)
         if self.slots == 1:
-            cosines = [ours @ block[:, 0].float().T for block in self._blocks()]
+            cosines = [ours @ block[:, 0].T for block in self._blocks()]
             return np.asarray(torch.cat(cosines, 1))
         shifted = _shifted(ours.unflatten(1, (self.slots, -1)))
         our_weights, weights = shifted.square().sum(2), self._weights
-        products = torch.cat([_sums_by_run(shifted, block) for block in self._blocks()], 2)
-        shared = _sums_by_run(our_weights > 0, weights) * _sums_by_run(our_weights, weights > 0)
+        shown, by_slot = self._shown, shifted.transpose(0, 1).contiguous()
+        products = torch.cat([_products_by_run(by_slot, block) for block in self._blocks()], 2)
+        shared = (_RUNS[:, None] * our_weights.sign()) @ weights.T
+        shared *= (_RUNS[:, None] * our_weights) @ shown.T
         products, shared = (x.unflatten(1, (3, -1)) for x in (products, shared.sqrt()))
         products[:, 1:] -= _SHIFT_COST * shared[:, 1:]
         best, shift = products.max(1, keepdim=True)
         # Attention sums to 1 over a scan, however many key points it has.
-        counts = (our_weights[: len(ours)] > 0).sum(1, keepdim=True) * (weights > 0).sum(1)
+        counts = (our_weights[: len(ours)] > 0).sum(1, keepdim=True) * shown.sum(1)
         total = shared.gather(1, shift).sum((0, 1)) + PRIOR_POINTS / counts.sqrt()
         return np.asarray(best.sum((0, 1)) / total)
 
     @cached_property
     def _weights(self) -> Tensor:
         """Each key point's attention, (n, slots)."""
-        return torch.cat([block.float().norm(dim=2).square() for block in self._blocks()])
+        return torch.cat([block.norm(dim=2).square() for block in self._blocks()])
 
-    def _blocks(self) -> Sequence[Tensor]:
-        return torch.from_numpy(self.vectors).unflatten(1, (self.slots, -1)).split(_BLOCK)
+    @cached_property
+    def _shown(self) -> Tensor:
+        return self._weights.sign()
+
+    def _blocks(self) -> Iterator[Tensor]:
+        """In single precision. Each takes the place of the last."""
+        blocks = torch.from_numpy(self.vectors).unflatten(1, (self.slots, -1)).split(_BLOCK)
+        room = torch.empty(blocks[0].shape)
+        return (room[: len(block)].copy_(block) for block in blocks)
 
 
 def _shifted(queries: Tensor) -> Tensor:
@@ -89,10 +99,9 @@ def _shifted(queries: Tensor) -> Tensor:
     return shifted.flatten(0, 1)
 
 
-def _sums_by_run(queries: Tensor, records: Tensor) -> Tensor:
-    """Takes (queries, slots, ...) and (n, slots, ...) to dot products (runs, queries, n)."""
-    parts = ([each[:, run].flatten(1).float() for each in (queries, records)] for run in _RUNS)
-    return torch.stack([ours @ theirs.T for ours, theirs in parts])
+def _products_by_run(queries: Tensor, records: Tensor) -> Tensor:
+    """Takes (slots, queries, features) and (n, slots, features) to (runs, queries, n)."""
+    return torch.tensordot(_RUNS, torch.bmm(queries, records.permute(1, 2, 0)), 1)
 
 
 def _largest(values: Array, count: int) -> Array:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from foveadent.arrays import Array
-from foveadent.foid.dental_work import RESTORATIONS, dental_work, has_brackets, window
+from foveadent.foid.dental_work import RESTORATIONS, dental_work, has_brackets
 from foveadent.foid.matching.comparison import masked_correlation
 from foveadent.foid.matching.registration import Deformation
 from foveadent.foid.scan import Scan
@@ -41,7 +41,7 @@ def new_work(
     for arch in (UPPER_ARCH, LOWER_ARCH):
         braced = cache(partial(has_brackets, scan, arch))
         for fdi in partners.keys() & set(arch):
-            near = window(scan, fdi)
+            near = scan.window(fdi)
             tooth = (scan.labels[near] == fdi).astype(np.uint8)
             # Less will do where each film by itself says so too, and time would explain it.
             is_proposed = (

@@ -1,7 +1,8 @@
 """Registers two scans with a smooth deformation that lets the jaws move separately."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from typing import Any
 
 import cv2
 import numpy as np
@@ -33,14 +34,14 @@ class Deformation:
     def field(self, *, shrink: int = 1) -> Array:
         """The map for `cv2.remap` that lays the other scan on `scan`, both at 1 / `shrink` size."""
         field: Array = cv2.resize(self._moves / shrink, (WIDTH // shrink, HEIGHT // shrink))
-        field[..., 0] += np.arange(WIDTH // shrink, dtype=np.float32)
-        field[..., 1] += np.arange(HEIGHT // shrink, dtype=np.float32)[:, None]
+        field += _places(shrink)
         return field
 
     def laid_over(self, image: Array, *, shrink: int = 1, beyond: float = 0) -> Array:
         """The other scan's `image`, at 1 / `shrink` size, bent to fit `scan`."""
-        x, y = np.moveaxis(self.field(shrink=shrink), 2, 0)
-        return cv2.remap(image, x, y, cv2.INTER_LINEAR, borderValue=(beyond,))
+        no_second_map: Any = None
+        field = self.field(shrink=shrink)
+        return cv2.remap(image, field, no_second_map, cv2.INTER_LINEAR, borderValue=(beyond,))
 
     @cached_property
     def _moves(self) -> Array:
@@ -69,6 +70,12 @@ def register(scan: Scan, other: Scan, here: Array, there: Array) -> Deformation:
             error**2 + np.sum((moves - covariance @ weights) ** 2, axis=1) ** 2 / error**2 / 4
         )
     return Deformation(scan, anchors, weights)
+
+
+@cache
+def _places(shrink: int) -> Array:
+    """Each pixel's own x and y."""
+    return np.dstack(np.mgrid[: HEIGHT // shrink, : WIDTH // shrink][::-1]).astype(np.float32)
 
 
 def _with_jaw(scan: Scan, points: Array) -> Array:

@@ -17,7 +17,7 @@ Holder = tuple[PersonKey, Phase]  # One id may have films of both phases.
 CHARTS = f"""
 SELECT c.*, p.number AS owner, p.id, p.incident, coalesce(r.phase, {PHASE}) AS phase
 FROM charts c LEFT JOIN records r ON r.number = c.record
-JOIN people p ON p.number = coalesce(c.person, r.person)
+CROSS JOIN people p ON p.number = coalesce(c.person, r.person)
 """
 _UNCONFIRMED = """
 SELECT r.number, r.phase, r.acquired, p.id, p.incident, o.teeth
