@@ -1,4 +1,8 @@
-"""Loads torch and MONAI in little more than half the time, which is most of a command's."""
+"""Loads torch and MONAI quickly, since that is most of a command's time.
+
+Of the time to the first line of `landmark`, the hidden modules save two fifths, and the pause of
+the garbage collector a sixth.
+"""
 
 import gc
 import sys

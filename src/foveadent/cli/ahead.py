@@ -1,6 +1,5 @@
 """Works on a batch's next inputs while the earlier ones are written, to keep the cores busy."""
 
-import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -16,8 +15,6 @@ Output = TypeVar("Output")
 
 # Threads, since a process would hold its own torch. More would mostly wait for the interpreter.
 _WORKERS = 2
-# After each of its many short calls to a library, a thread waits this long for the interpreter.
-_SWITCH_SECONDS = 0.0002
 
 
 @contextmanager
@@ -27,14 +24,11 @@ def sharing_cores(inputs: int) -> Iterator[int]:
     workers = max(1, min(_WORKERS, inputs, cores))
     torch.set_num_threads(cores // workers)
     cv2.setNumThreads(cores // workers)
-    switch_seconds = sys.getswitchinterval()
-    sys.setswitchinterval(_SWITCH_SECONDS)
     try:
         yield workers
     finally:
         torch.set_num_threads(cores)
         cv2.setNumThreads(opencv_threads)
-        sys.setswitchinterval(switch_seconds)
 
 
 @contextmanager

@@ -64,7 +64,7 @@ def write_int8_parts(
 
 def _each(file: Int8Network, result: Callable[..., Any], batch: Tensor) -> Any:
     rows: Sequence[list[Tensor]] = [file(each.float()) for each in batch.split(1)]
-    return result(*map(torch.cat, zip(*rows, strict=True)))
+    return result(*(map(torch.cat, zip(*rows, strict=True)) if rows[1:] else rows[0]))
 
 
 def _mark(network: nn.Module) -> str:

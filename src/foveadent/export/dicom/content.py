@@ -1,7 +1,7 @@
 """The content items of a structured report, encoded as Explicit VR Little Endian.
 
-A report has thousands of elements, and building them as highdicom's or pydicom's objects took
-6 to 10 times as long. The tests give the finished report to highdicom, dcmtk and dciodvfy.
+A report has thousands of elements. As pydicom's objects they take 0.23 s longer, so this saves a
+quarter of `landmark --out --dicom`. The tests give the report to highdicom, dcmtk and dciodvfy.
 """
 
 import io

@@ -146,7 +146,7 @@ def probabilities_of(maps: ToothMaps) -> list[Any]:
 
 def _averaged(maps: Tensor) -> Array:
     """The mean of a view's maps and, if there are any, those of its mirror image."""
-    return torch.cat([maps[:1], maps[1:].flip(-1)]).mean(0).cpu().numpy()
+    return (maps[0] if len(maps) == 1 else (maps[0] + maps[1].flip(-1)) / 2).cpu().numpy()
 
 
 def _convolution(
