@@ -51,6 +51,7 @@ nav:
   - Slicer, server and PACS:
       - docs/slicer.md
       - docs/server.md
+      - docs/routes.md
       - docs/pacs.md
       - docs/ledger.md
       - docs/dicom.md
@@ -63,6 +64,7 @@ nav:
   - Methods and figures:
       - Landmarks: monai_bundle/ceph_landmarks/docs/README.md
       - Maturation: src/foveadent/ceph/growth/model/README.md
+      - Norms: src/foveadent/ceph/data/README.md
       - Teeth: monai_bundle/tooth_numbering/docs/README.md
       - Identity: monai_bundle/foid/docs/README.md
       - Benchmarks: scripts/benchmarks/README.md

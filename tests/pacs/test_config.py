@@ -46,12 +46,12 @@ def test_a_bad_configuration_names_the_cause(tmp_path, line, cause):
     assert refusal.value.code == "bad-settings"
 
 
-def test_the_manual_shows_every_setting_and_the_example_is_read():
-    root = Path(__file__).parents[2]
-    table = (root / "docs/pacs.md").read_text().partition("| Setting |")[2].partition("\n\n")[0]
-    shown = re.findall(r"`(\w+)`", "".join(row.split("|")[1] for row in table.splitlines()[2:]))
-    assert sorted(shown) == sorted(Config.model_fields)
-    (example,) = root.glob("deploy/*.toml")
+def test_the_example_shows_every_setting_and_is_read(tmp_path):
+    example = Path(__file__).parents[2] / "deploy/pacs.toml"
+    (whole := tmp_path / "a.toml").write_text(
+        re.sub(r"^# (?=\w+ = |\[\[)", "", example.read_text(), flags=re.M)
+    )
+    assert read_config(whole).model_fields_set == Config.model_fields.keys()
     assert read_config(example).destination() == Peer("ARCHIVE", "127.0.0.1", 4242)
 
 

@@ -49,7 +49,7 @@ class Rule(BaseModel, frozen=True, extra="forbid"):
 
 
 class Config(BaseModel, frozen=True, extra="forbid"):
-    """docs/pacs.md explains each. A `description` says what the value must be, if not text."""
+    """deploy/pacs.toml explains each. A `description` says what a value must be, if not text."""
 
     spool: Path | None = None
     host: str = "127.0.0.1"
