@@ -75,7 +75,8 @@ def register(scan: Scan, other: Scan, here: Array, there: Array) -> Deformation:
 @cache
 def _places(shrink: int) -> Array:
     """Each pixel's own x and y."""
-    return np.dstack(np.mgrid[: HEIGHT // shrink, : WIDTH // shrink][::-1]).astype(np.float32)
+    y, x = np.indices((HEIGHT // shrink, WIDTH // shrink), np.float32)
+    return np.dstack([x, y])
 
 
 def _with_jaw(scan: Scan, points: Array) -> Array:
