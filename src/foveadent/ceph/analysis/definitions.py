@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from foveadent.ceph.analysis.formula import FormulaError, parse_formula
@@ -93,6 +94,7 @@ def _same_as(name: str, known: Iterable[str]) -> str | None:
     return next((other for other in known if _key(other) == key), None)
 
 
+@lru_cache(maxsize=1024)
 def _key(name: str) -> str:
     """Without letter case, Latin accents, spaces, dashes and a closing full stop."""
     plain = unicodedata.normalize("NFKD", name.casefold()).removesuffix(".")
