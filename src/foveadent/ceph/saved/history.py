@@ -70,16 +70,13 @@ class History:
         """The revisions of its case, the latest last: by the image's hash, or without one by
         points that have not moved.
         """
-        sha256, names = visit.image_sha256, map(_stem, (visit.tracing.source, visit.points_source))
-        found = {each.path: each for each in self._index.get(sha256, [])}
-        for each in (each for name in names for each in self._index.get(name, [])):
-            if not each.visit.image_sha256 and _is_one_case(each, visit):
-                found[each.path] = each
+        found = _of_case(visit, self._index)
         # A repeated run of the model has all that was given before it.
-        return sorted(found.values(), key=lambda e: (e.visit.revision, not e.visit.points_source))
+        return sorted(found, key=lambda e: (e.visit.revision, not e.visit.points_source))
 
     def is_current(self, revision: Revision) -> bool:
-        return not any(revision.is_superseded_by(each.visit) for each in self.of(revision.visit))
+        changes = _of_case(revision.visit, self._changes)
+        return not any(revision.is_superseded_by(each.visit) for each in changes)
 
     def standing_for(self, visit: Visit) -> list[Revision]:
         """The current revision with its points, or else those that have superseded them.
@@ -125,13 +122,31 @@ class History:
 
     @cached_property
     def _index(self) -> dict[str, list[Revision]]:
-        """By the image's name, and by its hash or, for want of one, its stem."""
-        index = defaultdict(list)
-        for each in self.revisions:
-            source = each.visit.tracing.source
-            for key in {source, each.visit.image_sha256 or _stem(source)} - {""}:
-                index[key].append(each)
-        return index
+        return _indexed(self.revisions)
+
+    @cached_property
+    def _changes(self) -> dict[str, list[Revision]]:
+        """Only these can supersede. The others may be thousands that are all called ceph."""
+        return _indexed([each for each in self.revisions if each.visit.revision])
+
+
+def _indexed(revisions: Sequence[Revision]) -> dict[str, list[Revision]]:
+    """By the image's name, and by its hash or, for want of one, its stem."""
+    index = defaultdict(list)
+    for each in revisions:
+        source = each.visit.tracing.source
+        for key in {source, each.visit.image_sha256 or _stem(source)} - {""}:
+            index[key].append(each)
+    return index
+
+
+def _of_case(visit: Visit, index: dict[str, list[Revision]]) -> list[Revision]:
+    sha256, names = visit.image_sha256, map(_stem, (visit.tracing.source, visit.points_source))
+    found = {each.path: each for each in index.get(sha256, [])}
+    for each in (each for name in names for each in index.get(name, [])):
+        if not each.visit.image_sha256 and _is_one_case(each, visit):
+            found[each.path] = each
+    return list(found.values())
 
 
 def result_beside(points_file: Path) -> Path:
