@@ -8,6 +8,7 @@ from foveadent.bundles.weights import load_weights
 from foveadent.errors import InputError
 from foveadent.foid.describer import load_describer
 from foveadent.foid.metadata import read_settings
+from foveadent.foid.network import local_mean
 from foveadent.foid.ranking import both_ways
 
 ARCHITECTURE = read_settings(shipped_bundle("foid")).architecture
@@ -65,3 +66,10 @@ def test_the_papers_encoder_can_be_chosen():
 def test_a_backbone_is_one_that_timm_itself_has(name):
     with pytest.raises(InputError, match="no model named"):
         replace(ARCHITECTURE, backbone=name)
+
+
+@pytest.mark.parametrize("size", [(88, 56), (13, 30)])
+def test_the_local_mean_is_the_pooling_that_released_weights_were_trained_with(size):
+    patches = torch.rand(3, 1, *size, generator=torch.Generator().manual_seed(0))
+    pooled = torch.nn.functional.avg_pool2d(patches, 11, 1, 5, count_include_pad=False)
+    torch.testing.assert_close(local_mean(patches), pooled)

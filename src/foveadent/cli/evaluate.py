@@ -14,6 +14,10 @@ _REAL = ("real", "real-side", "real-jaw", "real-fragment", "real-windows")
 _SIMULATED = ("whole", "half-jaw", "third-lost", "mirrored", "mandible", "maxilla", "blurred")
 _INTRAORAL = ("periapical-in-region", "periapical", "bitewings", "periapical-among-bitewings")
 
+_pad = click.option(
+    "--pad", "padding", multiple=True, type=options.EXISTING, help="Images that are only enrolled."
+)
+
 
 @click.group("evaluate")
 def command() -> None:
@@ -130,9 +134,7 @@ def teeth(model: Path | None, as_json: bool, **settings: Any) -> None:
     "simulated second exposure or intraoral film. May be repeated. Default: real with --people, "
     "else whole.",
 )
-@click.option(
-    "--pad", "padding", multiple=True, type=options.EXISTING, help="Images that are only enrolled."
-)
+@_pad
 @click.option(
     "--methods",
     type=click.Choice(["embedding", "final", "usual", "baselines", "all"]),
@@ -189,9 +191,7 @@ def identity(
     "--people", required=True, type=options.FILE, help="A table with the columns image and person."
 )
 @gallery_options.regions
-@click.option(
-    "--pad", "padding", multiple=True, type=options.EXISTING, help="Images that are only enrolled."
-)
+@_pad
 @click.option(
     "--calibrate",
     "out",

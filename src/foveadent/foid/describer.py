@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Hashable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +10,7 @@ import numpy as np
 import torch
 from monai.inferers import Inferer
 from monai.transforms import Transform
+from propcache import cached_property
 
 from foveadent.arrays import Array
 from foveadent.bundles import parse_model, refusals_unwrapped

@@ -155,6 +155,13 @@ def _even_contrast(patches: Tensor) -> Tensor:
 
 
 def local_mean(patches: Tensor) -> Tensor:
-    for window, padding in (((11, 1), (5, 0)), ((1, 11), (0, 5))):
-        patches = functional.avg_pool2d(patches, window, 1, padding, count_include_pad=False)
-    return patches
+    """Over 11 by 11 pixels, or as many of them as the patch has. Pooling takes much longer."""
+    down, across = (_averaging(side, patches.device) for side in patches.shape[-2:])
+    with torch.autocast(patches.device.type, enabled=False):
+        return down @ patches.float() @ across.T
+
+
+def _averaging(side: int, device: torch.device) -> Tensor:
+    places = torch.arange(side, device=device)
+    near = ((places[:, None] - places).abs() <= 5).float()
+    return near / near.sum(1, keepdim=True)

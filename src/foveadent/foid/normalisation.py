@@ -124,7 +124,8 @@ def _lengths(labels: Array) -> Array:
     """Each tooth's standard deviation in y, or 0."""
     stride = max(len(labels) // 512, 1)
     sparse = labels[::stride, ::stride]
-    rows, numbers = np.nonzero(sparse)[0] * float(stride), sparse[sparse > 0]
+    rows = np.flatnonzero(sparse > 0) // sparse.shape[1] * float(stride)
+    numbers = sparse[sparse > 0]
     count, total, squares = (np.bincount(numbers, rows**power, 256) for power in range(3))
     count = np.maximum(count, 1)
     return np.sqrt(np.maximum(squares / count - (total / count) ** 2, 0))[list(FDI_NUMBERS)]

@@ -7,6 +7,7 @@ a 1 if the film is intraoral.
 import zlib
 
 import numpy as np
+from isal import isal_zlib
 
 from foveadent.foid.matching.keypoints import Keypoints
 from foveadent.foid.scan import HEIGHT, KEY_POINTS, WIDTH, Scan
@@ -23,7 +24,7 @@ def pack_scan(scan: Scan) -> bytes:
     steps = np.diff(np.stack([scan.pixels, scan.labels]), prepend=np.uint8(0))
     facts = sorted([*scan.out_of_view, *scan.prostheses, *[_INTRAORAL] * scan.intraoral])
     parts = scan.points.astype("<f8").tobytes(), steps.tobytes(), bytes(facts)
-    return zlib.compress(b"".join(parts), 1)
+    return isal_zlib.compress(b"".join(parts), 1)  # zlib's format, in a quarter of its time
 
 
 def unpack_scan(packed: bytes) -> Scan:

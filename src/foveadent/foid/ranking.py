@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from typing import Protocol
 
 import numpy as np
@@ -15,6 +16,7 @@ from foveadent.foid.matching.comparison import ScanComparison, compare, keypoint
 from foveadent.foid.matching.index import Index
 from foveadent.foid.matching.keypoints import Keypoints, match_keypoints
 from foveadent.foid.scan import OTHER_SIDE, TEETH, Scan
+from foveadent.threads import side_by_side
 
 SHORTLIST = 150
 _KEY_POINT_SHORTLIST = 60  # A vector for each key point needs far fewer records to be sure of one.
@@ -84,13 +86,17 @@ def rank(
     """The shortlist, best first. At least `people` people in it have been compared closely."""
     length = max(SHORTLIST if index.slots == 1 else _KEY_POINT_SHORTLIST, 3 * people)
     keys, cosines = index.search(np.stack([way.embedding for way in query]), length)
-    matches = []
+    ours, shortlist = side_by_side(attrgetter("keypoints"), query), []
     for way, count in enumerate((length, length // _MIRRORED_SHARE)):
         for key, cosine in zip(keys[way, :count].tolist(), cosines[way].tolist(), strict=False):
             with suppress(DamagedRecordError):
-                pairs = match_keypoints(query[way].keypoints, records.keypoints(key))
-                matches.append(RecordMatch(key, bool(way), cosine, pairs, query[way]))
-    return compare_best(matches, records, people, calibration)
+                shortlist.append((key, way, cosine, records.keypoints(key)))
+
+    def matched(entry: tuple[int, int, float, Keypoints]) -> RecordMatch:
+        key, way, cosine, theirs = entry
+        return RecordMatch(key, bool(way), cosine, match_keypoints(ours[way], theirs), query[way])
+
+    return compare_best(side_by_side(matched, shortlist), records, people, calibration)
 
 
 def compare_best(
@@ -104,14 +110,22 @@ def compare_best(
 
     matches = sorted(matches, key=promise, reverse=True)
     compared: dict[Hashable, int] = {}
+    scans: dict[int, Scan] = {}
     for place, match in enumerate(matches):
         person = records.person(match.key)
         if person not in compared and len(compared) >= max(people, _FEWEST_COMPARED):
             break
         if compared.get(person, 0) < _RECORDS_A_PERSON:
             with suppress(DamagedRecordError):
-                close = compare(match.query.scan, records.scan(match.key), match.pairs)
-                evidence = calibration.evidence(match.cosine, close.local_evidence)
-                matches[place] = replace(match, comparison=replace(close, evidence=evidence))
+                scans[place] = records.scan(match.key)
                 compared[person] = compared.get(person, 0) + 1
+
+    def closely(place: int) -> RecordMatch:
+        match = matches[place]
+        close = compare(match.query.scan, scans[place], match.pairs)
+        evidence = calibration.evidence(match.cosine, close.local_evidence)
+        return replace(match, comparison=replace(close, evidence=evidence))
+
+    for place, match in zip(scans, side_by_side(closely, scans), strict=True):
+        matches[place] = match
     return sorted(matches, key=lambda match: -max(match.evidence, 0))

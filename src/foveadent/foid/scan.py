@@ -1,10 +1,10 @@
 """A film in the common frame, where every arch has the same size and place."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import cv2
 import numpy as np
+from propcache import cached_property
 from scipy import ndimage
 
 from foveadent.arrays import Array

@@ -156,7 +156,9 @@ def coverage(
     others = connection.execute(
         f"SELECT number, id, incident, EXISTS ({films} AND number IN ({lost})) AS is_damaged, "
         f"EXISTS ({films}) OR {PHASE} = :phase AS is_due {within} "
-        f"AND NOT EXISTS ({films} AND number NOT IN ({left_out})) ORDER BY incident, folded",
+        "AND number IN (SELECT number FROM people EXCEPT SELECT person FROM records "
+        f"WHERE phase = :phase AND number NOT IN ({left_out}) ORDER BY 1) "
+        "ORDER BY incident, folded",
         scope,
     ).fetchall()
     everyone = connection.execute(f"SELECT count(*) {within}", scope).fetchone()[0]
@@ -166,7 +168,7 @@ def coverage(
     charted = {row[0] for row in connection.execute(_CHARTED)}
     by_chart = tuple(row["id"] for row in rest if row["number"] in charted)
     rest = [row for row in rest if row["number"] not in charted]
-    held = evidence.held_by(connection, (row["number"] for row in rest))
+    held = evidence.held_by(connection, (row["number"] for row in rest)) if rest else {}
     unsearched = (
         Unsearched(
             id, within, "a damaged record" if is_damaged else holdings(e.kind for e in held[n])

@@ -20,7 +20,7 @@ from foveadent.gallery.features import IndexCache, StoredRecords, damage, requir
 from foveadent.gallery.model import Phase, Record
 from foveadent.gallery.people import coverage, read_record
 from foveadent.gallery.rows import incident_name
-from foveadent.gallery.shortlist import Query, RankedCandidate, Shortlist
+from foveadent.gallery.shortlist import Query, RankedCandidate, Shortlist, work_out_findings
 from foveadent.gallery.trail import audit
 
 MOST_CANDIDATES = 500
@@ -233,6 +233,7 @@ def _warnings(query: Query, candidates: Sequence[RankedCandidate]) -> Iterator[M
             "several-convincing",
             f"{len(convincing)} people are convincing. One person may be enrolled under two ids.",
         )
+    work_out_findings(convincing if is_across else ())
     for candidate in convincing:
         record, person = candidate.record, candidate.record.person
         if candidate.mirrored:

@@ -1,11 +1,13 @@
 """The result of a search: candidates for an examiner, and never an identification."""
 
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from datetime import date
-from functools import cached_property
+from operator import attrgetter
 from typing import Any
+
+from propcache import cached_property
 
 from foveadent.arrays import Array
 from foveadent.errors import warnings_json
@@ -22,6 +24,7 @@ from foveadent.gallery.model import Conclusion, PersonDetails, Phase, Record
 from foveadent.gallery.people import Coverage
 from foveadent.panoramic.notation import FDI_NUMBERS
 from foveadent.provenance import ModelId
+from foveadent.threads import side_by_side
 
 NOT_AN_IDENTIFICATION = "These are candidates for an examiner, not an identification."
 
@@ -143,6 +146,11 @@ class RankedCandidate:
         return summary | ({"teeth": rows} if teeth else {})
 
 
+def work_out_findings(candidates: Iterable[RankedCandidate]) -> None:
+    """Sooner than by asking for each one's in turn."""
+    side_by_side(attrgetter("findings"), candidates)
+
+
 @dataclass(frozen=True, eq=False)
 class Shortlist:
     """`records` were searched, and `coverage` says whom that leaves out. Among so many, each
@@ -189,7 +197,9 @@ class Shortlist:
 
     def explained(self) -> list[RankedCandidate]:
         """The candidates whose evidence is shown: the first three, and any that is convincing."""
-        return [c for place, c in enumerate(self.candidates) if place < 3 or c.convincing]
+        shown = [c for place, c in enumerate(self.candidates) if place < 3 or c.convincing]
+        work_out_findings(shown)
+        return shown
 
     def to_json(self) -> dict[str, Any]:
         explained = self.explained()

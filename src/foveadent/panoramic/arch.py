@@ -136,7 +136,7 @@ def permanent_only(labels: Array) -> Array:
 
 def centroids(labels: Array, of: Sequence[int] = FDI_NUMBERS) -> Array:
     """The (x, y) of each of these values in a label map. NaN for one that is absent."""
-    rows, columns = np.nonzero(labels)
+    rows, columns = np.divmod(np.flatnonzero(labels != 0), labels.shape[1])
     values = labels[rows, columns]
     area, x, y = (np.bincount(values, weights, 256) for weights in (None, columns, rows))
     return np.asarray((np.stack([x, y]) / np.where(area, area, np.nan)).T[list(of)])

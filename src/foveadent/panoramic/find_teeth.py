@@ -1,13 +1,15 @@
 """Finds the teeth of a located arch: separates and numbers what the segmenter's maps show."""
 
 from collections.abc import Mapping
+from itertools import product
 from typing import NamedTuple, Protocol
 
 import cv2
 import numpy as np
 import torch
-from scipy.spatial.distance import cdist
+from scipy import ndimage, sparse
 from torch import Tensor
+from torch.nn import functional
 
 from foveadent.arrays import Array
 from foveadent.imaging.intensity import standardised
@@ -22,7 +24,9 @@ _LEAST_PEAK = 0.25  # Votes a pixel
 _WHOLE_TOOTH = 300
 _SMALLEST_TOOTH = 70
 _FARTHEST_VOTE = 7.0  # In spreads
+_BLUR_REACH = 4
 _LARGEST_DRIFT = 5.0  # In the arch's plane
+_NO_CHANCE = 1e-12  # Products of smaller ones are denormal, which is several times slower.
 
 
 class FoundTeeth(NamedTuple):
@@ -62,15 +66,16 @@ def find_teeth(network: ToothNetwork, pixels: Array, frame: Array) -> tuple[Foun
 def project_labels(labels: Array, to_image: Array, shape: tuple[int, ...]) -> Array:
     """A label map carried by an affine map into an image of `shape`, with smooth outlines."""
     result, strongest = np.zeros(shape, np.uint8), np.full(shape, 118, np.uint8)
-    for number in np.unique(labels[labels > 0]):
-        mask = (labels == number) * np.uint8(255)
-        left, top, width, height = cv2.boundingRect(mask)
-        box = [(x, y) for x in (left - 2.0, left + width + 1) for y in (top - 2, top + height + 1)]
-        corners = np.clip(arch.apply(to_image, np.array(box)), 0, shape[::-1])
+    boxes = {number: box for number, box in enumerate(ndimage.find_objects(labels), 1) if box}
+    for number, (rows, columns) in boxes.items():
+        box = product((columns.start - 2.0, columns.stop + 1), (rows.start - 2, rows.stop + 1))
+        corners = np.clip(arch.apply(to_image, np.array([*box])), 0, shape[::-1])
         low, high = corners.min(axis=0).astype(int), np.ceil(corners.max(axis=0)).astype(int)
         if (high > low).all():
-            to_part = to_image - np.column_stack([np.zeros((2, 2)), low])
-            soft = cv2.GaussianBlur(mask, (0, 0), 0.8)
+            left, top = max(columns.start - _BLUR_REACH, 0), max(rows.start - _BLUR_REACH, 0)
+            near = labels[top : rows.stop + _BLUR_REACH, left : columns.stop + _BLUR_REACH]
+            soft = cv2.GaussianBlur((near == number) * np.uint8(255), (0, 0), 0.8)
+            to_part = np.column_stack([to_image[:, :2], to_image @ [left, top, 1] - low])
             strength = cv2.warpAffine(soft, to_part, (high - low).tolist())
             part = np.s_[low[1] : high[1], low[0] : high[0]]
             result[part][strength > strongest[part]] = number
@@ -95,17 +100,18 @@ def separate_teeth(
     pixel then joins the numbered tooth that best fits its vote and its own idea of its number.
     """
     zoom, labels = zoom or tooth.shape[1] / arch.ARCH_WINDOW.width, np.zeros(tooth.shape, np.uint8)
-    rows, columns = np.nonzero(tooth > 0.5)
+    rows, columns = np.divmod(np.flatnonzero(tooth > 0.5), tooth.shape[1])
     votes = np.column_stack([columns, rows]) + offsets[:, rows, columns].T
     sureness = tooth[rows, columns]
     peaks = _peaks(votes, sureness * (1 - edge[rows, columns]), tooth.shape, zoom)
     if not len(peaks):
         return FoundTeeth(labels, {})
-    places = _at(numbers, rows, columns, tooth.shape)
+    places = _at(numbers.clip(_NO_CHANCE), rows, columns, tooth.shape)
     natures = np.ones((len(rows), 1)) if kinds is None else _at(kinds, rows, columns, tooth.shape)
-    spread = zoom * _VOTE_SPREAD
-    distances = cdist(votes / spread, peaks / spread).astype(np.float32)
-    members = (distances.argmin(axis=1) == np.arange(len(peaks))[:, None]) * sureness
+    distances = _distances(*(each / (zoom * _VOTE_SPREAD) for each in (votes, peaks)))
+    members = sparse.csc_array(  # (peaks, pixels): each pixel's sureness, at its nearest peak
+        (sureness, distances.argmin(axis=1), np.arange(len(rows) + 1)), distances.shape[::-1]
+    )
     areas = members.sum(axis=1)
     peak_places, peak_kinds = (
         members @ p / np.maximum(areas, 1)[:, None] for p in (places, natures)
@@ -134,8 +140,16 @@ def separate_teeth(
 
 def _at(maps: Array, rows: Array, columns: Array, shape: tuple[int, ...]) -> Array:
     """Coarse `maps` (channels, ...) at these pixels of a raster of `shape`: (pixels, channels)."""
-    fine = cv2.resize(np.ascontiguousarray(maps.transpose(1, 2, 0)), shape[::-1])
-    return np.asarray(fine[rows, columns])
+    places = np.column_stack([(2 * columns + 1) / shape[1], (2 * rows + 1) / shape[0]]) - 1
+    coarse, grid = (torch.tensor(each, dtype=torch.float32)[None] for each in (maps, places[None]))
+    found = functional.grid_sample(coarse, grid, padding_mode="border", align_corners=False)
+    return found[0, :, 0].T.contiguous().numpy()
+
+
+def _distances(first: Array, second: Array) -> Array:
+    """Of points (n, 2) and (m, 2), in single precision: (n, m)."""
+    x, y = map(np.subtract.outer, first.T.astype(np.float32), second.T.astype(np.float32))
+    return np.asarray(cv2.magnitude(x, y))
 
 
 def _peaks(votes: Array, weights: Array, shape: tuple[int, ...], zoom: float) -> Array:

@@ -66,7 +66,8 @@ def find_films(pixels: Array) -> list[Box]:
 
 def _grounds(small: Array) -> list[float]:
     """The shades that the mount may have: those of the rows and columns that are flat."""
-    lines = (np.percentile(small[::2, ::2], (10, 50, 90), axis) for axis in (0, 1))
+    ordered = (np.sort(each, axis=0) for each in (small[::2, ::2], small[::2, ::2].T))
+    lines = (each[len(each) * np.array([1, 5, 9]) // 10] for each in ordered)
     flat = np.concatenate([middle[high - low < 0.05] for low, middle, high in lines])
     shades = np.round(flat * 16)
     commonest = sorted(set(shades), key=lambda shade: -np.sum(shades == shade))[:2]

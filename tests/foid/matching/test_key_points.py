@@ -35,6 +35,13 @@ def similarities(queries, records):
     return Index(np.arange(len(records)), records, SLOTS).similarities(queries)
 
 
+def test_a_records_similarity_does_not_depend_on_its_place_in_a_large_index():
+    few = embedded(people(7), np.random.default_rng(1).random((7, SLOTS)) > 0.3)
+    queries, many = embedded(people(2, seed=2)), np.tile(few, (1300, 1))
+    expected = np.tile(similarities(queries, few), 1300)
+    np.testing.assert_allclose(similarities(queries, many), expected, atol=1e-6)
+
+
 @given(shown=st.sets(st.integers(0, SLOTS - 1), min_size=1), seed=st.integers(0, 99))
 def test_any_part_of_a_mouth_finds_its_person_and_counts_for_its_size(shown, seed):
     everyone = people(150, seed)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import torch
@@ -12,6 +13,7 @@ from foveadent.arrays import Array
 from foveadent.foid.scan import KEY_POINTS, TEETH
 
 _BLOCK = 256  # Records that stay in the processor's cache once they are in single precision
+_BLOCKS_A_STEP = 16  # So many blocks' products stay there too.
 _RUN = 4  # A wrong number takes its neighbours with it, so this many teeth are shifted together.
 _SHIFT_COST = 0.15  # Of a tooth's cosine, when it is compared with its neighbour's number
 PRIOR_POINTS = 2.0  # So many unrelated key points join the mean, so that one lucky one is not all.
@@ -58,27 +60,18 @@ class Index:
             cosines = [ours @ block[:, 0].T for block in self._blocks()]
             return np.asarray(torch.cat(cosines, 1))
         shifted = _shifted(ours.unflatten(1, (self.slots, -1)))
-        our_weights, weights = shifted.square().sum(2), self._weights
-        shown, by_slot = self._shown, shifted.transpose(0, 1).contiguous()
-        products = torch.cat([_products_by_run(by_slot, block) for block in self._blocks()], 2)
-        shared = (_RUNS[:, None] * our_weights.sign()) @ weights.T
-        shared *= (_RUNS[:, None] * our_weights) @ shown.T
-        products, shared = (x.unflatten(1, (3, -1)) for x in (products, shared.sqrt()))
-        products[:, 1:] -= _SHIFT_COST * shared[:, 1:]
-        best, shift = products.max(1, keepdim=True)
-        # Attention sums to 1 over a scan, however many key points it has.
-        counts = (our_weights[: len(ours)] > 0).sum(1, keepdim=True) * shown.sum(1)
-        total = shared.gather(1, shift).sum((0, 1)) + PRIOR_POINTS / counts.sqrt()
-        return np.asarray(best.sum((0, 1)) / total)
+        our_weights, by_slot = shifted.square().sum(2), shifted.transpose(0, 1).contiguous()
+        products = (_products_by_run(by_slot, block) for block in self._blocks())
+        means = [
+            _mean_cosines(torch.cat([*islice(products, _BLOCKS_A_STEP)], 2), our_weights, weights)
+            for weights in self._weights.split(_BLOCK * _BLOCKS_A_STEP)
+        ]
+        return np.asarray(torch.cat(means, 1))
 
     @cached_property
     def _weights(self) -> Tensor:
         """Each key point's attention, (n, slots)."""
         return torch.cat([block.norm(dim=2).square() for block in self._blocks()])
-
-    @cached_property
-    def _shown(self) -> Tensor:
-        return self._weights.sign()
 
     def _blocks(self) -> Iterator[Tensor]:
         """In single precision. Each takes the place of the last."""
@@ -102,6 +95,21 @@ def _shifted(queries: Tensor) -> Tensor:
 def _products_by_run(queries: Tensor, records: Tensor) -> Tensor:
     """Takes (slots, queries, features) and (n, slots, features) to (runs, queries, n)."""
     return torch.tensordot(_RUNS, torch.bmm(queries, records.permute(1, 2, 0)), 1)
+
+
+def _mean_cosines(products: Tensor, our_weights: Tensor, weights: Tensor) -> Tensor:
+    """Takes (runs, 3 x queries, n), and the attention of those queries and of the n records, to
+    (queries, n). Each run counts with its best shift.
+    """
+    our_shown, shown = our_weights.sign(), weights.sign()
+    shared = (_RUNS[:, None] * our_shown) @ weights.T * ((_RUNS[:, None] * our_weights) @ shown.T)
+    products, shared = (x.unflatten(1, (3, -1)) for x in (products, shared.sqrt()))
+    products[:, 1:] -= _SHIFT_COST * shared[:, 1:]
+    best, shift = products.max(1, keepdim=True)
+    # Attention sums to 1 over a scan, however many key points it has.
+    counts = our_shown[: best.shape[2]].sum(1, keepdim=True) * shown.sum(1)
+    total = shared.gather(1, shift).sum((0, 1)) + PRIOR_POINTS / counts.sqrt()
+    return best.sum((0, 1)) / total
 
 
 def _largest(values: Array, count: int) -> Array:

@@ -1,11 +1,10 @@
 """Local features: upright RootSIFT, and the matches that their neighbours agree with."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import cv2
 import numpy as np
-import torch
+from propcache import cached_property
 
 from foveadent.arrays import Array
 from foveadent.foid.scan import BITE, HEIGHT, WIDTH, Scan
@@ -76,8 +75,7 @@ def _distinctive_pairs(first: Keypoints, second: Keypoints) -> tuple[Array, Arra
     """Mutual nearest neighbours that pass Lowe's ratio test."""
     if not len(first.places) or len(second.places) < 2:
         return np.zeros(0, int), np.zeros(0, int)
-    # torch's product takes every core, and numpy's only one.
-    likeness = (torch.from_numpy(first.vectors) @ torch.from_numpy(second.vectors).T).numpy()
+    likeness = first.vectors @ second.vectors.T
     ours, theirs = np.arange(len(likeness)), likeness.argmax(1)
     best = likeness[ours, theirs]
     mutual = best >= likeness.max(0)[theirs]

@@ -10,7 +10,7 @@ import numpy as np
 from foveadent.arrays import Array
 from foveadent.foid.dental_work import RESTORATIONS, dental_work, has_brackets
 from foveadent.foid.matching.comparison import masked_correlation
-from foveadent.foid.matching.registration import Deformation
+from foveadent.foid.matching.registration import Deformation, bent
 from foveadent.foid.scan import Scan
 from foveadent.panoramic.notation import LOWER_ARCH, UPPER_ARCH
 
@@ -33,31 +33,28 @@ def new_work(
     """What the registered scan's teeth hold and `other` lacks. `partners` has each tooth's FDI
     number there, by its own.
     """
-    scan, theirs = registration.scan, registration.laid_over(other.opacity)
+    scan, field = registration.scan, registration.field()
     # The brightest within a millimetre, so that a slight misregistration finds nothing.
     brightest = cv2.dilate(other.opacity, np.ones((9, 9), np.uint8))
-    brighter = scan.opacity - registration.laid_over(brightest, beyond=1)
     radiopaque, found = (scan.opacity > _RADIOPAQUE) & (scan.pixels > 0), {}
     for arch in (UPPER_ARCH, LOWER_ARCH):
         braced = cache(partial(has_brackets, scan, arch))
         for fdi in partners.keys() & set(arch):
             near = scan.window(fdi)
             tooth = (scan.labels[near] == fdi).astype(np.uint8)
+            if np.count_nonzero(bright := tooth & radiopaque[near]) < _LEAST_AREA / 2:
+                continue
+            brighter = scan.opacity[near] - bent(brightest, field[near], beyond=1)
             # Less will do where each film by itself says so too, and time would explain it.
             is_proposed = (
                 is_later and _is_restored(scan, fdi) and not _is_restored(other, partners[fdi])
             )
-            new = (
-                tooth
-                & radiopaque[near]
-                & (brighter[near] > (_BRIGHTER_IF_PROPOSED if is_proposed else _BRIGHTER))
-            )
+            new = bright & (brighter > (_BRIGHTER_IF_PROPOSED if is_proposed else _BRIGHTER))
             if new.sum() < _LEAST_AREA / (1 + is_proposed):
                 continue
             work = cv2.dilate(new, _disc(9)) * radiopaque[near]
-            if _lacks(
-                theirs[near], scan.opacity[near], work, tooth, _SAME_SHAPE_IF_PROPOSED * is_proposed
-            ):
+            theirs, least = bent(other.opacity, field[near]), _SAME_SHAPE_IF_PROPOSED * is_proposed
+            if _lacks(theirs, scan.opacity[near], work, tooth, least):
                 slight = not is_proposed and not cv2.erode(work, _disc(_BULKY)).any()
                 found[fdi] = Added.APPLIANCE if slight and braced() else Added.RESTORATION
     return found

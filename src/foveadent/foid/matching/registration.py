@@ -1,11 +1,12 @@
 """Registers two scans with a smooth deformation that lets the jaws move separately."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import Any
 
 import cv2
 import numpy as np
+from propcache import cached_property
 from scipy.spatial.distance import cdist
 
 from foveadent.arrays import Array
@@ -37,17 +38,21 @@ class Deformation:
         field += _places(shrink)
         return field
 
-    def laid_over(self, image: Array, *, shrink: int = 1, beyond: float = 0) -> Array:
+    def laid_over(self, image: Array, *, shrink: int = 1) -> Array:
         """The other scan's `image`, at 1 / `shrink` size, bent to fit `scan`."""
-        no_second_map: Any = None
-        field = self.field(shrink=shrink)
-        return cv2.remap(image, field, no_second_map, cv2.INTER_LINEAR, borderValue=(beyond,))
+        return bent(image, self.field(shrink=shrink))
 
     @cached_property
     def _moves(self) -> Array:
         cells = np.moveaxis(np.mgrid[: HEIGHT // _CELL, : WIDTH // _CELL][::-1], 0, -1)
         centres = cells.reshape(-1, 2) * _CELL + (_CELL - 1) / 2
         return np.asarray((self.carry(centres) - centres).reshape(cells.shape), np.float32)
+
+
+def bent(image: Array, field: Array, *, beyond: float = 0) -> Array:
+    """The `image` at each place of a deformation's `field`, or of a part of one."""
+    no_second_map: Any = None
+    return cv2.remap(image, field, no_second_map, cv2.INTER_LINEAR, borderValue=(beyond,))
 
 
 def register(scan: Scan, other: Scan, here: Array, there: Array) -> Deformation:
