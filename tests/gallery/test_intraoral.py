@@ -103,7 +103,8 @@ def test_a_panoramic_among_intraoral_films_stays_one(identifier, later):
 
 def test_what_is_no_dental_film_is_refused(identifier, data):
     noise = Radiograph(np.random.default_rng(0).random((300, 400), np.float32))
-    for image in (noise, read_radiograph(next(data.glob("hamedan/images/*.jpg")))):
+    cephalograms = map(read_radiograph, sorted(data.glob("hamedan/images/*.jpg"))[::3])
+    for image in (noise, *cephalograms):
         with pytest.raises(InputError, match="not an intraoral film"):
             identifier.identify(image, intraoral=True)
 

@@ -29,7 +29,9 @@ from foveadent.radiograph.mount import Box, find_films
 NAME = "foid-intraoral"
 MOST_FILMS = 40
 
-_LEAST_BELIEF, _LONGEST_SIDE = 0.5, 800
+_LONGEST_SIDE = 800
+# A cephalogram can pass for a film of one or two teeth, with a belief of up to 0.8.
+_LEAST_BELIEF, _LEAST_BELIEF_IF_FEW, _FEW_TEETH = 0.6, 0.85, 2
 _SAME_FILM = 0.95
 _TURNED_OVER = np.array([[-1.0, 0, WIDTH - 1], [0, 1, 0]])
 
@@ -71,7 +73,7 @@ class IntraoralReader:
         for box in boxes:
             placed, belief, is_turned_over = self._film(radiograph, box, mirror)
             beliefs.append(belief)
-            films.append(placed if belief >= _LEAST_BELIEF or not check_view else ())
+            films.append(placed if not check_view or _is_film(placed, belief) else ())
             if films[-1] and is_turned_over:
                 cause = "A film fits its region only as a mirror image, and was turned over."
                 warnings.append(Message("mirrored", cause, "Check the region."))
@@ -134,6 +136,11 @@ class IntraoralReader:
             ]
         is_turned_over = bool(placed) and look.poses[0].orientation.mirrored and not mirror
         return tuple(placed), look.belief, is_turned_over
+
+
+def _is_film(placed: tuple[Placed, ...], belief: float) -> bool:
+    teeth = placed[0].scan.present.sum() if placed else 0
+    return belief >= (_LEAST_BELIEF if teeth > _FEW_TEETH else _LEAST_BELIEF_IF_FEW)
 
 
 def reader_of(
