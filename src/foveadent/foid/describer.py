@@ -3,14 +3,15 @@
 from collections.abc import Callable, Collection, Hashable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import propcache
 import torch
 from monai.inferers import Inferer
 from monai.transforms import Transform
-from propcache import cached_property
 
 from foveadent.arrays import Array
 from foveadent.bundles import parse_model, refusals_unwrapped
@@ -67,7 +68,7 @@ class Description:
     attention: Array = field(repr=False)
     warnings: tuple[str, ...] = field(default=(), repr=False)
 
-    @cached_property
+    @propcache.cached_property  # Without the lock that keeps the models below from loading twice
     def keypoints(self) -> Keypoints:
         """None are sought on an intraoral film, whose other angle defeats them."""
         return NO_KEYPOINTS if self.scan.intraoral else find_keypoints(self.scan)

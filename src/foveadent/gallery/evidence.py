@@ -33,9 +33,11 @@ FROM conclusions c JOIN people p ON p.number = c.person ORDER BY c.number
 
 
 def held_by(connection: sqlite3.Connection, people: Iterable[int]) -> dict[int, list[Evidence]]:
-    held = defaultdict(list)
+    held, numbers = defaultdict[int, list[Evidence]](list), list(people)
+    if not numbers:  # The query would still read every record.
+        return held
     query = f"SELECT * FROM ({_HELD}) WHERE person IN (SELECT value FROM json_each(?))"
-    for person, phase, kind, sha256 in connection.execute(query, [json.dumps(list(people))]):
+    for person, phase, kind, sha256 in connection.execute(query, [json.dumps(numbers)]):
         held[person].append(Evidence(Phase(phase), kind, sha256))
     return held
 

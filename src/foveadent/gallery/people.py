@@ -168,7 +168,7 @@ def coverage(
     charted = {row[0] for row in connection.execute(_CHARTED)}
     by_chart = tuple(row["id"] for row in rest if row["number"] in charted)
     rest = [row for row in rest if row["number"] not in charted]
-    held = evidence.held_by(connection, (row["number"] for row in rest)) if rest else {}
+    held = evidence.held_by(connection, (row["number"] for row in rest))
     unsearched = (
         Unsearched(
             id, within, "a damaged record" if is_damaged else holdings(e.kind for e in held[n])
